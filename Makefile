@@ -1,0 +1,29 @@
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+
+.PHONY: product everything test lint format clean
+
+product: build/build.ninja
+	ninja -C build -j$(JOBS) bellows
+
+everything: build/build.ninja
+	ninja -C build -j$(JOBS)
+
+test: everything lint
+	scripts/setup cluster
+	ctest --test-dir build --output-on-failure --no-tests=error -j$(JOBS)
+
+lint: everything
+	scripts/setup lint
+	scripts/lint build
+
+format:
+	scripts/setup lint
+	scripts/lint --format
+
+clean:
+	rm -rf build
+
+build/build.ninja:
+	scripts/setup build
+	cmake -S . -B build -G Ninja $(CMAKE_FLAGS)

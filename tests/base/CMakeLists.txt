@@ -1,0 +1,1 @@
+bellows_test(base_test USES base)
