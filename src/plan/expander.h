@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "model/identity.h"
+
+namespace bellows {
+
+enum class Expander { kLeastWaste, kMostPods, kLeastNodes, kRandom, kPrice, kPriority };
+
+// "priority,least-waste". Refuses an unknown name, a repeat, and anything after random.
+Result<std::vector<Expander>> parse_expanders(std::string_view text);
+
+// The priority expander's ConfigMap: the patterns of group IDs at each priority.
+class Priorities {
+ public:
+  Priorities() = default;
+  static Result<Priorities> make(const std::map<std::int64_t, std::vector<std::string>>& patterns);
+
+  // The highest priority that matches.
+  std::optional<std::int64_t> of(const GroupId& group) const;
+  bool empty() const;
+};
+
+}  // namespace bellows

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/group.h"
+#include "model/node.h"
+#include "model/placement.h"
+#include "model/shape.h"
+
+namespace bellows {
+
+// A node as it is expected to be once it is ready.
+struct PredictedNode {
+  Node node;  // Without a name or a hostname label.
+  std::vector<Shape> daemons;
+};
+
+// Adds the node and its daemons under a name that no other node of the placement has.
+NodeId add_predicted(Placement& placement, const PredictedNode& predicted);
+
+// What one group can sell.
+struct Offer {
+  GroupId group;
+
+  // Never empty. The k-th node bought is expected to be next[k % next.size()]; they differ only
+  // in a group that spans zones, and the buyer cannot choose among them.
+  std::vector<PredictedNode> next;
+
+  int size = 0;
+  int max_size = 0;
+  std::vector<Quota> quotas;  // The cloud's, and the cluster's own limits.
+  double hourly_price = 0;
+  bool is_spot = false;
+  bool is_burstable = false;
+};
+
+// A list price that the resources would have, for a group that has no price of its own.
+double estimate_hourly_price(const Resources& resources);
+
+}  // namespace bellows
