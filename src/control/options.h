@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -68,7 +69,8 @@ struct ScaleDownOptions {
   bool delays_per_group = false;
   Duration recheck_timeout = 5min;
   int max_parallelism = 10;
-  int max_drain_parallelism = 10;
+  // When the user gives none, nodes drain together as long as they share no workload.
+  std::optional<int> max_drain_parallelism;
   int max_soft_taints = 10;  // In flight at once; 0 for no soft taints.
   Duration candidate_ttl = 0s;
 };
