@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
@@ -34,6 +35,9 @@ class Cluster {
   std::vector<const Pod*> unbound_pods() const;          // Oldest first, without terminating ones.
   std::size_t pod_count() const;
   bool is_expendable(const PodTraits& traits) const;
+
+  // By CSI driver: what the node's CSINode says or, without one, the node itself.
+  const std::map<Symbol, int>& attach_limits(NodeId id) const;
 
   const Workload* find_owner(const Pod& pod) const;
   std::vector<const Workload*> daemon_sets() const;

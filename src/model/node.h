@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,9 @@ struct Node {
   Resources allocatable;
   std::vector<NodeCondition> conditions;
   Instant created;
+
+  // By CSI driver, for a predicted node. A real one's come from its CSINode.
+  std::map<Symbol, int> attach_limits;
 
   bool ready = false;  // Ready, with neither DiskPressure nor NetworkUnavailable.
   bool cordoned = false;
