@@ -14,6 +14,7 @@ include(cmake/libraries.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(src)
+add_subdirectory(playground)
 
 include(CTest)
 if(BUILD_TESTING)
