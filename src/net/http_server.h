@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+#include "base/time.h"
+#include "net/event_loop.h"
+
+namespace bellows {
+
+struct PageRequest {
+  std::string path;
+  std::map<std::string, std::string> query;
+};
+
+struct Page {
+  int status = 200;
+  std::string content_type = "text/plain; charset=utf-8";
+  std::string body;
+};
+
+// Serves GET and HEAD on a few threads of its own, until it is destroyed. Slow or large requests
+// are dropped.
+class HttpServer {
+ public:
+  // Called on the server's threads, so it may touch no Symbol: see ask_loop.
+  using Handler = std::function<Page(const PageRequest&)>;
+
+  // The address is "host:port", "[v6]:port" or ":port" for every interface. Port 0 picks one.
+  static Result<std::unique_ptr<HttpServer>> listen(std::string_view address, Handler handler);
+  ~HttpServer();
+
+  int port() const;
+
+ private:
+  struct Parts;
+  explicit HttpServer(std::unique_ptr<Parts> parts);
+  std::unique_ptr<Parts> parts_;
+};
+
+// For a handler: has the loop make the page. If it does not in time, the answer is 503 and `make`
+// may still run later.
+Page ask_loop(EventLoop& loop, std::function<Page()> make, Duration limit = 5s);
+
+}  // namespace bellows
