@@ -75,9 +75,9 @@ class KubeClient {
 
   // Hands over each object, a page at a time, and returns the list's resourceVersion.
   using Visitor = std::function<void(const RawObject&)>;
-  Task<Result<std::string>> list(Selection selection, Visitor visit,
+  Task<Result<std::string>> list(ApiSelection selection, Visitor visit,
                                  ApiCall::Lane lane = ApiCall::Lane::kScaling);
-  Task<Result<std::vector<Json>>> list(Selection selection);
+  Task<Result<std::vector<Json>>> list(ApiSelection selection);
 
   // The versions of an API group, the preferred one first. kNotFound if it is not served.
   Task<Result<std::vector<std::string>>> versions(std::string group);

@@ -32,7 +32,7 @@ struct ApiPath {
 enum class Wire { kJson, kProtobuf };  // Custom resources have no protobuf.
 
 // Some objects of one resource.
-struct Selection {
+struct ApiSelection {
   ApiResource resource;
   std::string ns;  // Empty for every namespace.
   std::string labels;

@@ -32,7 +32,7 @@ struct WatchHandlers {
 // Lists and watches a selection until it is destroyed, through any failure. It keeps no object.
 class Watch {
  public:
-  Watch(KubeClient& client, Selection selection, WatchHandlers handlers);
+  Watch(KubeClient& client, ApiSelection selection, WatchHandlers handlers);
   ~Watch();
 
   WatchState state() const;

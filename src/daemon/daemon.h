@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "base/result.h"
+#include "cloud/provider.h"
+#include "control/options.h"
+#include "daemon/report/monitor.h"
+#include "kube/client.h"
+#include "kube/lease.h"
+
+namespace bellows {
+
+struct DaemonOptions {
+  Options core;
+  MonitorOptions monitor;
+
+  ClusterSource cluster;  // The one that is scaled.
+  KubeClientOptions client;
+  Wire wire = Wire::kProtobuf;
+
+  std::string ns = "kube-system";  // Of the ConfigMaps and the Lease.
+  bool write_status = true;
+  std::string status_name = "cluster-autoscaler-status";
+  bool record_duplicated_events = false;
+
+  bool leader_elect = true;
+  LeaseOptions lease;
+};
+
+// Its arguments outlive the provider. It is called again after leadership is lost, since the
+// daemon then starts afresh as a standby.
+using ProviderFactory = std::function<Result<std::unique_ptr<Provider>>(
+    EventLoop& loop, HttpClient& http, KubeClient& cluster)>;
+
+// Runs until SIGTERM, SIGINT or SIGQUIT. Fails only on what is wrong locally, such as a bad
+// kubeconfig or an address in use: no answer from a server is ever fatal.
+Result<> run_daemon(const DaemonOptions& options, const ProviderFactory& make_provider);
+
+}  // namespace bellows
