@@ -32,6 +32,7 @@ struct MachineGroup {
   int max = 10;  // With 0, the size annotations are left out.
   std::string cpu = "4";
   std::string memory = "16Gi";
+  bool capacity_annotations = true;  // Else only the infrastructure template says the two above.
   std::string zone;
   Strings annotations;
   Strings labels;

@@ -5,22 +5,17 @@
 #include <string>
 #include <vector>
 
-#include <nlohmann/json.hpp>
-
+#include "kube/json.h"
 #include "playground/host/scratch.h"
 #include "playground/host/wait.h"
 
 namespace bellows::playground {
 
-using Json = nlohmann::json;
+// Each document of a YAML stream, with numbers and booleans typed as kubectl would.
+std::vector<Json> parse_manifests(std::string_view text);
 
-// Each document of a YAML stream.
-std::vector<Json> parse_yaml(std::string_view text);
-
-// The value at a JSON pointer such as "/spec/replicas", or null.
-const Json& field(const Json& object, std::string_view pointer);
-std::string text_at(const Json& object, std::string_view pointer);  // Empty if absent.
-int count_at(const Json& object, std::string_view pointer);         // Zero if absent.
+// Beside the accessors of kube/json.h.
+int count_at(const Json& object, JsonPath path);  // Zero if absent.
 std::string name_of(const Json& object);
 
 // Blocking calls to an API server, by path: "/api/v1/namespaces/default/pods/web". For one thread

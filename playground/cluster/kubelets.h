@@ -54,6 +54,9 @@ class Kubelets {
   // Deletes the Node and its pods. The pods of a Node that another deletes go too.
   void remove(const std::string& node);
 
+  // Whether its Node exists by now.
+  bool registered(const std::string& node) const;
+
  private:
   class State;
   std::unique_ptr<State> state_;

@@ -3,16 +3,12 @@
 #include <optional>
 #include <string>
 
+#include "net/http_client.h"
 #include "playground/host/process.h"
 
 namespace bellows::playground {
 
 Path bellows_binary();  // The one of this build.
-
-struct Page {
-  int status = 0;  // Zero if nothing answered.
-  std::string body;
-};
 
 // bellows, or another program with its flags, serving HTTP on a loopback port of its own.
 class Bellows : private Port, public Process {
@@ -21,7 +17,7 @@ class Bellows : private Port, public Process {
                    const Path& program = bellows_binary());
 
   using Port::address;
-  Page get(const std::string& path) const;
+  HttpResponse get(const std::string& path) const;  // The status is zero if nothing answered.
 
   // The sum of the samples that start with this text: `name` or `name{label="value"`.
   std::optional<double> metric(std::string_view series) const;
