@@ -28,6 +28,8 @@ inline constexpr Field kDeletionTimestamp{9, "deletionTimestamp"};
 inline constexpr Field kLabels{11, "labels"};
 inline constexpr Field kAnnotations{12, "annotations"};
 
+inline constexpr std::string_view kAutoscalerPrefix = "cluster-autoscaler.kubernetes.io/";
+
 struct Controller {
   std::string_view api_version;
   std::string_view kind;
@@ -37,6 +39,13 @@ struct Controller {
 
 ObjectRef read_ref(const Reader& metadata);
 std::optional<Controller> read_controller(const Reader& metadata);
+
+// The syntax that the API server demands of labels.
+bool is_label_key(std::string_view text);
+bool is_label_value(std::string_view text);
+
+// Keeps the requirements sorted and distinct, so that equal selectors are interned as one.
+void require(Selector& selector, Requirement requirement);
 
 // Each of these reads one field of `parent`.
 Labels read_labels(const Reader& parent, Field field);
