@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include <absl/container/node_hash_map.h>
@@ -83,6 +84,13 @@ class Interned {
 
   Entry* entry_ = nullptr;
 };
+
+// Debian's Abseil hashes only an optional of its own.
+template <typename H, typename T>
+H AbslHashValue(H state, const std::optional<T>& value) {
+  if (value) state = H::combine(std::move(state), *value);
+  return H::combine(std::move(state), value.has_value());
+}
 
 // Gives a struct equality over all its fields and a hash over the named ones, as interning needs.
 #define BELLOWS_VALUE(Type, ...)                        \
