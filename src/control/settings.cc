@@ -1,0 +1,247 @@
+#include "control/settings.h"
+
+#include <algorithm>
+#include <array>
+
+#include <re2/re2.h>
+
+#include "base/text.h"
+
+namespace bellows {
+namespace {
+
+constexpr int kLargestSize = 1'000'000;
+
+// Each kind of value: its form in words, and how to read and show it.
+struct Size {
+  static constexpr std::string_view kForm = "a whole number from 0 to 1000000";
+  static std::optional<int> read(std::string_view text) {
+    const auto value = parse_integer(text);
+    if (!value || *value < 0 || *value > kLargestSize) return std::nullopt;
+    return static_cast<int>(*value);
+  }
+  static std::string show(int value) { return std::to_string(value); }
+};
+
+struct Share {
+  static constexpr std::string_view kForm = "a number from 0 to 1";
+  static std::optional<double> read(std::string_view text) {
+    const auto value = parse_number(text);
+    if (!value || *value < 0 || *value > 1) return std::nullopt;
+    return *value;
+  }
+  static std::string show(double value) { return fmt::format("{}", value); }
+};
+
+struct Wait {
+  static constexpr std::string_view kForm = "a duration such as 0s, 90s, 10m or 1h30m";
+  static std::optional<Duration> read(std::string_view text) {
+    const auto value = parse_duration(text);
+    if (!value || *value < 0s) return std::nullopt;
+    return *value;
+  }
+  static std::string show(Duration value) { return format_duration(value); }
+};
+
+// At zero, every new machine would be given up at once.
+struct Deadline : Wait {
+  static constexpr std::string_view kForm = "a duration above zero, such as 90s, 10m or 1h30m";
+  static std::optional<Duration> read(std::string_view text) {
+    const auto value = Wait::read(text);
+    return value == 0s ? std::nullopt : value;
+  }
+};
+
+struct Switch {
+  static constexpr std::string_view kForm = "true or false";
+  static std::optional<bool> read(std::string_view text) {
+    const auto value = parse_bool(text);
+    return value ? std::optional(*value) : std::nullopt;
+  }
+  static std::string show(bool value) { return value ? "true" : "false"; }
+};
+
+struct Mode {
+  static constexpr std::string_view kForm = "delete or deallocate";
+  static std::optional<ScaleDownMode> read(std::string_view text) {
+    if (text == "delete") return ScaleDownMode::kDelete;
+    if (text == "deallocate") return ScaleDownMode::kDeallocate;
+    return std::nullopt;
+  }
+  static std::string show(ScaleDownMode value) {
+    return value == ScaleDownMode::kDelete ? "delete" : "deallocate";
+  }
+};
+
+template <typename Type, auto Field>
+constexpr Setting row(std::string_view name, std::string_view flag, std::string_view help) {
+  return {name,
+          flag,
+          Type::kForm,
+          help,
+          [](std::string_view text, GroupSettings& into) -> Result<> {
+            const auto value = Type::read(lower(trim(text)));
+            if (!value) return invalid("{:?} is not {}", text, Type::kForm);
+            into.*Field = *value;
+            return {};
+          },
+          [](const GroupSettings& settings) { return Type::show(settings.*Field); }};
+}
+
+using S = GroupSettings;
+constexpr std::array kSettings = {
+    row<Size, &S::min>("min", "", "The size that the group is kept at or above."),
+    row<Size, &S::max>("max", "", "The size that the group is never grown past."),
+    row<Share, &S::utilization_threshold>(
+        "scaledownutilizationthreshold", "scale-down-utilization-threshold",
+        "A node whose pods request more than this share of its CPU or memory stays."),
+    row<Share, &S::gpu_utilization_threshold>(
+        "scaledowngpuutilizationthreshold", "scale-down-gpu-utilization-threshold",
+        "A GPU node whose pods request more than this share of its GPUs stays."),
+    row<Wait, &S::unneeded_time>("scaledownunneededtime", "scale-down-unneeded-time",
+                                 "How long a ready node is unneeded before it goes."),
+    row<Wait, &S::unready_time>("scaledownunreadytime", "scale-down-unready-time",
+                                "How long an unready node is unneeded before it goes."),
+    row<Deadline, &S::provision_time>("maxnodeprovisiontime", "max-node-provision-time",
+                                      "How long an ordered machine has to register as a Node."),
+    row<Deadline, &S::startup_time>("maxnodestartuptime", "max-node-startup-time",
+                                    "How long a new Node has to become ready."),
+    row<Switch, &S::ignore_daemon_utilization>(
+        "ignoredaemonsetsutilization", "ignore-daemonsets-utilization",
+        "Whether DaemonSet pods are left out of a node's utilisation."),
+    row<Mode, &S::scale_down_mode>(
+        "scaledownmode", "",
+        "Whether an unneeded machine is deleted, or stopped and started again when needed."),
+    row<Switch, &S::stop_when_emptied>(
+        "stopwhenemptied", "",
+        "Whether an AKS pool that someone else takes to 0 is left there as stopped."),
+};
+
+// Lays one value over another, remembering where each came from.
+class Layers {
+ public:
+  Layers(const GroupSettings& flags, const ResolvedSettings* last) : last_(last) {
+    resolved_.values = flags;
+    for (const Setting& setting : kSettings) {
+      if (setting.name == "min" || setting.name == "max") continue;
+      resolved_.sources[std::string(setting.name)] =
+          setting.show(flags) == setting.show({}) ? "default" : fmt::format("--{}", setting.flag);
+    }
+  }
+
+  void lay(std::string_view name, std::string_view text, const std::string& source) {
+    const Setting* setting = find_setting(name);
+    if (setting == nullptr) {
+      std::vector<std::string_view> names;
+      for (const Setting& known : kSettings) names.push_back(known.name);
+      resolved_.problems.push_back(fmt::format("{}: there is no such setting; the nearest is {}",
+                                               source, nearest(name, names)));
+      return;
+    }
+    const std::string key(setting->name);
+    if (const Result<> read = setting->read(text, resolved_.values); !read) {
+      resolved_.problems.push_back(fmt::format("{}: {}", source, read.error().message));
+      keep_last(key);
+      return;
+    }
+    resolved_.sources[key] = source;
+  }
+
+  void lay(const Bounds& bounds, const std::string& source) {
+    if (bounds.min) lay("min", std::to_string(*bounds.min), source);
+    if (bounds.max) lay("max", std::to_string(*bounds.max), source);
+  }
+
+  ResolvedSettings finish(const Group& group, const ProviderTraits& traits, bool adopted) && {
+    const GroupSettings& values = resolved_.values;
+    if (has("min") && has("max") && values.min > values.max) {
+      resolved_.problems.push_back(fmt::format("min {} ({}) is above max {} ({})", values.min,
+                                               resolved_.sources["min"], values.max,
+                                               resolved_.sources["max"]));
+      keep_last("min");
+      keep_last("max");
+    }
+    if (group.selection == Selection::kExcluded ||
+        (group.selection == Selection::kUnselected && !adopted)) {
+      resolved_.why_unmanaged = group.why_unselected;
+    } else if (!has("min") || !has("max")) {
+      resolved_.why_unmanaged =
+          fmt::format("it has no valid {}; set {}", has("min") ? "maximum" : "minimum",
+                      has("min") ? traits.max_tag : traits.min_tag);
+    } else {
+      resolved_.managed = true;
+    }
+    return std::move(resolved_);
+  }
+
+ private:
+  bool has(const std::string& name) const { return resolved_.sources.contains(name); }
+
+  // A bad bound with no good one before it unsets the bound: a default could be far from the
+  // value that was meant.
+  void keep_last(const std::string& name) {
+    const bool is_bound = name == "min" || name == "max";
+    if (last_ != nullptr && last_->sources.contains(name) && (last_->managed || !is_bound)) {
+      const Setting& setting = *find_setting(name);
+      std::ignore = setting.read(setting.show(last_->values), resolved_.values);
+      resolved_.sources[name] = last_->sources.at(name);
+    } else if (is_bound) {
+      resolved_.sources.erase(name);
+    }
+  }
+
+  const ResolvedSettings* last_;
+  ResolvedSettings resolved_;
+};
+
+// The setting that a tag is meant for, whatever its letter case and spaces.
+std::optional<std::string> setting_named_by(std::string_view tag, const ProviderTraits& traits) {
+  const std::string key = lower(trim(tag));
+  if (key == lower(traits.min_tag)) return "min";
+  if (key == lower(traits.max_tag)) return "max";
+  if (key.starts_with(lower(traits.option_prefix))) return key.substr(traits.option_prefix.size());
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::span<const Setting> all_settings() { return kSettings; }
+
+const Setting* find_setting(std::string_view name) {
+  const auto found = std::ranges::find(kSettings, lower(trim(name)), &Setting::name);
+  return found == kSettings.end() ? nullptr : &*found;
+}
+
+bool GroupRule::selects(const Group& group) const {
+  if (!name.empty() && lower(name) != lower(group.id.str())) return false;
+  if (!pattern.empty() && !RE2::FullMatch(group.id.str(), RE2(pattern, RE2::Quiet))) return false;
+  return std::ranges::all_of(tags, [&](const auto& wanted) {
+    const auto found = group.tags.find(wanted.first);
+    return found != group.tags.end() && found->second == wanted.second;
+  });
+}
+
+ResolvedSettings resolve_settings(const Group& group, const ProviderTraits& traits,
+                                  const GroupSettings& flags, std::span<const GroupRule> rules,
+                                  const ResolvedSettings* last) {
+  Layers layers(flags, last);
+  layers.lay(group.default_bounds, "discovery spec");
+  for (const auto& [tag, value] : group.tags) {
+    const auto name = setting_named_by(tag, traits);
+    if (name && !trim(value).empty()) layers.lay(*name, value, "tag " + tag);
+  }
+  layers.lay(group.fixed_bounds, "--nodes");
+
+  bool adopted = false;
+  for (std::size_t i = 0; i < rules.size(); ++i) {
+    const GroupRule& rule = rules[i];
+    if (!rule.selects(group)) continue;
+    adopted |= rule.settings.contains("min") && rule.settings.contains("max");
+    for (const auto& [name, value] : rule.settings) {
+      layers.lay(name, value, fmt::format("rule {}", i + 1));
+    }
+  }
+  return std::move(layers).finish(group, traits, adopted);
+}
+
+}  // namespace bellows
