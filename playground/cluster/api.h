@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kube/json.h"
+#include "model/identity.h"
 #include "playground/host/scratch.h"
 #include "playground/host/wait.h"
 
@@ -17,6 +18,8 @@ std::vector<Json> parse_manifests(std::string_view text);
 // Beside the accessors of kube/json.h.
 int count_at(const Json& object, JsonPath path);  // Zero if absent.
 std::string name_of(const Json& object);
+Uid uid_of(const Json& object);
+bool is_deleting(const Json& object);
 
 // Blocking calls to an API server, by path: "/api/v1/namespaces/default/pods/web". For one thread
 // at a time. All but `request` throw when the server refuses.

@@ -21,7 +21,8 @@ void scale(Api& api, const std::string& app, int replicas);
 
 std::vector<Json> nodes(Api& api);
 std::vector<Json> pods(Api& api, const std::string& app = "");  // Of the default namespace.
-bool is_ready(const Json& node_or_pod);                         // And not being deleted.
+std::string_view ready_status(const Json& node_or_pod);  // "True", "False", "Unknown" or empty.
+bool is_ready(const Json& node_or_pod);                  // And not being deleted.
 bool has_taint(const Json& node, std::string_view key);
 int ready_nodes(Api& api);
 int ready_pods(Api& api, const std::string& app = "");

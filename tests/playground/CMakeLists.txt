@@ -1,0 +1,1 @@
+bellows_test(playground_test USES playground)
