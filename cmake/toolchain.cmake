@@ -12,3 +12,6 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_compile_options(-pthread -Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers
                     -ffunction-sections -fdata-sections)
 add_link_options(-pthread -fuse-ld=mold -Wl,--gc-sections -Wl,--as-needed)
+
+# libstdc++ 12's stable_sort calls a function that it has itself deprecated.
+add_compile_options(-Wno-deprecated-declarations)
