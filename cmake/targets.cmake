@@ -17,9 +17,12 @@ bellows_headers(shell_headers HEADERS ${SHELL_HEADERS} USES spdlog::spdlog)
 
 # A static library of every source file in a folder and below it, apart from main.cc.
 function(bellows_library name)
-  cmake_parse_arguments(ARG "" "FOLDER;HEADERS" "USES" ${ARGN})
+  cmake_parse_arguments(ARG "" "FOLDER;HEADERS;EXCEPT" "USES" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARG_FOLDER}/*.cc)
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  if(ARG_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX "/${ARG_EXCEPT}/[^/]*$")
+  endif()
   if(NOT sources)
     set(sources ${PROJECT_BINARY_DIR}/core_headers.cc)
   endif()

@@ -2,7 +2,12 @@
 add_compile_options(-O0)
 bellows_headers(playground_headers HEADERS ${SHELL_HEADERS} USES spdlog::spdlog)
 
-bellows_library(playground_library FOLDER . HEADERS playground_headers USES kube)
+bellows_library(arm_emulator FOLDER azure HEADERS playground_headers
+  USES base nlohmann_json::nlohmann_json PkgConfig::httplib spdlog::spdlog)
+target_include_directories(arm_emulator PUBLIC ${PROJECT_SOURCE_DIR})
+
+bellows_library(playground_library FOLDER . EXCEPT azure HEADERS playground_headers
+  USES kube arm_emulator)
 add_library(playground ALIAS playground_library)
 target_include_directories(playground_library PUBLIC ${PROJECT_SOURCE_DIR})
 set_property(SOURCE host/bellows.cc capi/definitions.cc PROPERTY COMPILE_DEFINITIONS

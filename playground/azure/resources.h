@@ -86,6 +86,9 @@ struct Trouble {
   bool creation_hangs = false;   // New machines stay Creating.
   bool deletion_hangs = false;   // Deleted machines stay Deleting.
   int failing_deletes = 0;       // This many deletes are accepted and then fail.
+
+  // A write ends the operations before it with OperationPreempted. Their work goes on.
+  bool preempts_operations = false;
 };
 
 struct Timing {

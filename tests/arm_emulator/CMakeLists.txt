@@ -1,0 +1,1 @@
+bellows_test(arm_emulator_test USES arm_emulator)
