@@ -33,6 +33,8 @@ class Monitor {
                                                 const Autoscaler& autoscaler, Post post);
   ~Monitor();
 
+  int port() const;
+
   // Starts the health check's clocks. Until then this is a standby, which is always healthy.
   void lead();
 

@@ -1,0 +1,91 @@
+#include "daemon/report/monitor.h"
+
+#include <future>
+
+#include <spdlog/spdlog.h>
+
+#include "daemon/report/metrics.h"
+#include "daemon/report/snapshot.h"
+#include "kube/json.h"
+#include "net/http_server.h"
+
+namespace bellows {
+
+using Clock = std::chrono::steady_clock;
+
+struct Monitor::Parts {
+  Parts(const MonitorOptions& options, const ClusterLimits& limits, const Autoscaler& core,
+        Post post_job)
+      : health(options.health),
+        metrics(limits, options.per_group_metrics, options.removal_latency),
+        serves_snapshot(options.serve_snapshot),
+        autoscaler(std::make_shared<const Autoscaler*>(&core)),
+        post(std::move(post_job)) {}
+
+  Page serve(const std::string& path) {
+    if (path == "/metrics") {
+      return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = metrics.text()};
+    }
+    if (path == "/health-check") {
+      const Result<> healthy = health.check(Clock::now());
+      return healthy ? Page{.body = "OK"}
+                     : Page{.status = 500, .body = "Error: " + healthy.error().message};
+    }
+    if (path == "/snapshotz" && serves_snapshot) return snapshot();
+    return {.status = 404, .body = "Not found\n"};
+  }
+
+  // The loop only copies the model. It is turned into text here.
+  Page snapshot() {
+    const std::unique_lock only_one(snapshot_mutex, std::try_to_lock);
+    if (!only_one) return {.status = 429, .body = "A snapshot is being taken\n"};
+    const auto promise = std::make_shared<std::promise<Json>>();
+    std::future<Json> taken = promise->get_future();
+    post([promise, core = std::weak_ptr(autoscaler)] {
+      if (const auto alive = core.lock()) promise->set_value(take_snapshot(**alive));
+    });
+    if (taken.wait_for(10s) != std::future_status::ready) return {.status = 503};
+    return {.content_type = "application/json", .body = to_text(taken.get())};
+  }
+
+  Health health;
+  Metrics metrics;
+  const bool serves_snapshot;
+  std::shared_ptr<const Autoscaler*> autoscaler;  // A job that outlives us finds this gone.
+  Post post;
+  std::mutex snapshot_mutex;
+  std::unique_ptr<HttpServer> server;
+};
+
+Result<std::unique_ptr<Monitor>> Monitor::start(const MonitorOptions& options,
+                                                const ClusterLimits& limits,
+                                                const Autoscaler& autoscaler, Post post) {
+  auto parts = std::make_unique<Parts>(options, limits, autoscaler, std::move(post));
+  auto server = HttpServer::listen(options.address, [&served = *parts](const PageRequest& request) {
+    return served.serve(request.path);
+  });
+  if (!server) return within("--address", server.error());
+  parts->server = *std::move(server);
+  spdlog::info("Serving /metrics and /health-check on port {}", parts->server->port());
+  return std::unique_ptr<Monitor>(new Monitor(std::move(parts)));
+}
+
+Monitor::Monitor(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+
+Monitor::~Monitor() = default;
+
+int Monitor::port() const { return parts_->server->port(); }
+
+void Monitor::lead() { parts_->health.lead(Clock::now()); }
+
+void Monitor::stepped(const Decisions& decisions, Duration took, Instant now) {
+  const bool good = std::ranges::none_of(decisions.tallies, [](const Tally& tally) {
+    return tally.of == Tally::Of::kErrors && tally.reason != "transientError";
+  });
+  parts_->health.stepped(good, Clock::now());
+  parts_->metrics.stepped(decisions, good, took, now);
+}
+
+void Monitor::show(const Status& status) { parts_->metrics.show(status); }
+
+}  // namespace bellows
