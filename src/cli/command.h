@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+#include "cli/flags/flag.h"
+
+namespace bellows::cli {
+
+// One thing that the program can be asked to do.
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  // They store into the command, which must outlive them.
+  virtual FlagTable flags() = 0;
+
+  // An error of kind kInvalid ends the program with status 2, and any other with 1.
+  virtual Result<> run(const CommandLine& line) = 0;
+};
+
+struct CommandEntry {
+  std::string_view name;  // Empty for the daemon.
+  std::string_view operands;
+  std::string_view summary;
+  std::unique_ptr<Command> (*make)();
+};
+
+std::span<const CommandEntry> all_commands();
+
+// Each has a file in commands/.
+std::unique_ptr<Command> make_daemon_command();
+std::unique_ptr<Command> make_groups_command();
+std::unique_ptr<Command> make_groups_set_command();
+std::unique_ptr<Command> make_version_command();
+
+// The arguments are those after the program's name, which plays no part. Returns the exit status.
+int run_program(std::span<const std::string> arguments);
+
+}  // namespace bellows::cli

@@ -1,0 +1,78 @@
+#include "cli/providers.h"
+
+#include <algorithm>
+
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cloud/azure/azure.h"
+#include "cloud/clusterapi/clusterapi.h"
+
+namespace bellows::cli {
+namespace {
+
+constexpr std::string_view kLacking =
+    "alicloud aws baiducloud bizflycloud brightbox cherryservers civo cloudstack coreweave "
+    "digitalocean equinixmetal exoscale externalgrpc gce hetzner huaweicloud ionoscloud kamatera "
+    "kubemark kwok linode magnum oci openshift ovhcloud packet rancher scaleway tencentcloud utho "
+    "volcengine vultr";
+
+ProviderFactory azure_factory(const ProviderOptions& given) {
+  azure::Options options{
+      .cloud_config = given.cloud_config, .nodes = given.nodes, .discovery = given.discovery};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view pair = *entry;
+    const std::size_t equals = pair.find('=');
+    options.environment.emplace(pair.substr(0, equals), pair.substr(equals + 1));
+  }
+  return [options](EventLoop&, HttpClient& http, KubeClient&) {
+    return azure::make_provider(http, options);
+  };
+}
+
+Result<ProviderFactory> clusterapi_factory(const ProviderOptions& given,
+                                           const KubeClientOptions& client) {
+  if (!given.nodes.empty()) {
+    spdlog::warn("--nodes has no effect on Cluster API: bounds come from annotations or rules");
+  }
+  const clusterapi::Options options{
+      .discovery = given.discovery,
+      .cloud_config = given.cloud_config,
+      .cloud_config_is_authoritative = given.cloud_config_is_authoritative,
+      .client = client,
+      .api_group = environment_variable("CAPI_GROUP"),
+      .api_version = environment_variable("CAPI_VERSION"),
+      .default_arch = environment_variable("CAPI_SCALE_ZERO_DEFAULT_ARCH")};
+  if (const Result<> valid = clusterapi::validate(options); !valid) {
+    return std::unexpected(valid.error());
+  }
+  return [options](EventLoop&, HttpClient& http, KubeClient& cluster) {
+    return clusterapi::make_provider(http, cluster, options);
+  };
+}
+
+}  // namespace
+
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+Value provider_name(std::string& field) {
+  return {"string", "", [&field](std::string_view given) -> Result<> {
+            if (std::ranges::count(split(kLacking, ' '), given) > 0) {
+              return invalid("bellows lacks the {} provider; it has azure and clusterapi", given);
+            }
+            field = lower(given);
+            return choice({"azure", "clusterapi"}, nullptr).read(given);
+          }};
+}
+
+Result<ProviderFactory> provider_factory(const ProviderOptions& options,
+                                         const KubeClientOptions& client) {
+  if (options.name == "azure") return azure_factory(options);
+  return clusterapi_factory(options, client);
+}
+
+}  // namespace bellows::cli

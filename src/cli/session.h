@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "cli/flags/configuration.h"
+#include "daemon/config/live_config.h"
+
+namespace bellows::cli {
+
+// The connections of a command that runs once. Every call blocks, for a limited time.
+class Session {
+ public:
+  // Outside a pod and without flags, the cluster is kubectl's: KUBECONFIG or ~/.kube/config.
+  // The configuration must outlive the session.
+  static Result<std::unique_ptr<Session>> open(const Configuration& configuration);
+
+  struct Survey {
+    ProviderTraits traits;
+    std::map<GroupId, Group> groups;
+  };
+
+  // Every candidate group. Those that the rules and flags make managed are read in full.
+  Result<Survey> survey(std::span<const GroupRule> rules);
+
+  ApiPath config_map(std::string_view name) const;
+  Result<std::optional<ConfigData>> read_config_map(std::string_view name);
+  KubeClient& cluster() { return *cluster_; }
+
+  template <typename T>
+  Result<T> await(Task<Result<T>> task) {
+    return loop_.run(with_timeout(loop_, kPatience, std::move(task)));
+  }
+
+ private:
+  static constexpr Duration kPatience = 60s;
+
+  explicit Session(const Configuration& configuration) : configuration_(configuration) {}
+
+  const Configuration& configuration_;
+  EventLoop loop_;
+  HttpClient http_{loop_};
+  std::unique_ptr<KubeClient> cluster_;
+};
+
+}  // namespace bellows::cli
