@@ -23,10 +23,7 @@ OperationPtr Aks::stop(const std::string& agent_pool, Stop how) {
   timeline_.after(options_.timing.cluster, [=, this] {
     compute_.operate([&](const OperationPtr& machines) {
       for (PoolState* pool : members(agent_pool)) shut_down(*pool, how, machines);
-      machines->then = [=, this] {
-        tell_cluster(agent_pool, &Guests::control_plane_stopped,
-                     [=, this] { end(agent_pool, {"Succeeded", false}, whole); });
-      };
+      machines->then = [=, this] { end(agent_pool, {"Succeeded", false}, whole); };
     });
   });
   return whole;
@@ -43,8 +40,7 @@ OperationPtr Aks::start(const std::string& agent_pool, Start how) {
       };
     });
   };
-  tell_cluster(agent_pool, &Guests::control_plane_started,
-               [=, this] { timeline_.after(options_.timing.cluster, bring_up); });
+  timeline_.after(options_.timing.cluster, bring_up);
   return whole;
 }
 
@@ -74,15 +70,6 @@ void Aks::end(const std::string& agent_pool, const AksState& to, const Operation
     set_states(agent_pool, to);
     operation->end_task();
   });
-}
-
-void Aks::tell_cluster(const std::string& agent_pool, void (Guests::*news)(), Timeline::Step then) {
-  Guests* guests = agent_pool.empty() ? options_.guests : nullptr;
-  timeline_.call_outside(
-      [guests, news] {
-        if (guests != nullptr) (guests->*news)();
-      },
-      std::move(then));
 }
 
 void Aks::shut_down(PoolState& pool, const Stop& how, const OperationPtr& operation) {

@@ -35,7 +35,6 @@ class Aks {
   void set_states(const std::string& agent_pool, const AksState& to);
   OperationPtr begin(const std::string& agent_pool, const AksState& meanwhile);
   void end(const std::string& agent_pool, const AksState& to, const OperationPtr& operation);
-  void tell_cluster(const std::string& agent_pool, void (Guests::*news)(), Timeline::Step then);
   void shut_down(PoolState& pool, const Stop& how, const OperationPtr& operation);
   void refill(PoolState& pool, const Start& how, const OperationPtr& operation);
 

@@ -132,9 +132,6 @@ class Guests {
 
   // A scheduled event: "Preempt", "Terminate", "Freeze", "Reboot" or "Redeploy".
   virtual void notified(const Machine& machine, const std::string& event) = 0;
-
-  virtual void control_plane_stopped() {}
-  virtual void control_plane_started() {}
 };
 
 // Microsoft does not document what a stop leaves behind, so each possibility can be chosen.

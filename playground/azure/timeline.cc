@@ -23,8 +23,8 @@ void Timeline::after(Duration wait, Step step) {
   changed_.notify_all();
 }
 
-void Timeline::call_outside(Step call, Step then) {
-  outside_.emplace_back(std::move(call), std::move(then));
+void Timeline::call_outside(Step call) {
+  outside_.push_back(std::move(call));
   changed_.notify_all();
 }
 
@@ -52,11 +52,10 @@ void Timeline::run() {
   while (!ending_) {
     if (!paused_) run_timers(now());
     if (!outside_.empty()) {
-      const auto [call, then] = outside_.front();
+      const Step call = outside_.front();
       lock.unlock();
       call();
       lock.lock();
-      if (then) then();
       outside_.pop_front();
       changed_.notify_all();
     } else if (paused_ || timers_.empty()) {

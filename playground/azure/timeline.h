@@ -29,7 +29,7 @@ class Timeline {
 
   // These need the lock.
   void after(Duration wait, Step step);
-  void call_outside(Step call, Step then = {});  // `call` runs without the lock, `then` with it.
+  void call_outside(Step call);  // It runs without the lock.
   void set_paused(bool paused);
 
   // Runs every timer now, and those they set, and waits for the outside calls.
@@ -42,7 +42,7 @@ class Timeline {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::multimap<Instant, Step> timers_;
-  std::deque<std::pair<Step, Step>> outside_;  // The first stays until it has returned.
+  std::deque<Step> outside_;  // The first stays until it has returned.
   bool paused_ = false;
   bool ending_ = false;
   std::thread thread_;

@@ -12,8 +12,6 @@ struct Diary : Guests {
   void notified(const Machine& machine, const std::string& event) override {
     lines.push_back(event + " " + machine.node_name);
   }
-  void control_plane_stopped() override { lines.emplace_back("down"); }
-  void control_plane_started() override { lines.emplace_back("up"); }
 
   Lines lines;
 };
@@ -96,11 +94,11 @@ TEST_F(Arm, AnEvictedMachineCanBeStartedAgain) {
 TEST_F(Arm, AClusterStopsAndStarts) {
   azure.stop("", {.keeps_nodes = true});
   EXPECT_EQ(azure.provisioning_state("one"), "Stopping");
-  EXPECT_EQ(news(), (Lines{"halted a000000", "halted a000001", "down"}));
+  EXPECT_EQ(news(), (Lines{"halted a000000", "halted a000001"}));
   EXPECT_EQ(send("PUT", cluster + "/agentPools/one", {{"properties", {{"count", 1}}}}).status, 400);
 
   azure.start("", {.capacities = {{"a", 1}}, .fails = true});
-  EXPECT_EQ(news(), (Lines{"up", "booted a000002"}));
+  EXPECT_EQ(news(), (Lines{"booted a000002"}));
   EXPECT_EQ(azure.provisioning_state(), "Failed");
 }
 
