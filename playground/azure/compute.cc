@@ -69,7 +69,7 @@ void Compute::add_pool(Pool spec) {
 
 void Compute::remove_pool(PoolState& pool) {
   while (!pool.vms.empty()) {
-    lost_.push_back({pool.spec.name, pool.vms.back(), Loss::kByOthers});
+    record_loss(pool, pool.vms.back(), Loss::kByOthers);
     destroy(pool, pool.vms.back());
   }
   set_trouble(pool, {});
@@ -143,7 +143,7 @@ void Compute::remove(PoolState& pool, const Ids& ids, Loss cause, const Operatio
   for (const std::string& id : ids) {
     VmState& vm = *pool.find(id);
     if (!fails && vm.provisioning != Provisioning::kDeleting) {
-      lost_.push_back({pool.spec.name, vm, cause});
+      record_loss(pool, vm, cause);
     }
     const Provisioning before = std::exchange(vm.provisioning, Provisioning::kDeleting);
     if (!options_.capacity_counts_deleting) vm.is_counted = false;
@@ -207,7 +207,7 @@ void Compute::evict(PoolState& pool, VmState& vm) {
   if (pool.spec.spot == Spot::kDeallocate) {
     halt(pool, vm);
   } else {
-    lost_.push_back({pool.spec.name, vm, Loss::kEvicted});
+    record_loss(pool, vm, Loss::kEvicted);
     destroy(pool, vm);
   }
 }
@@ -351,6 +351,10 @@ void Compute::halt(PoolState& pool, VmState& vm) {
   vm.provisioning = Provisioning::kSucceeded;
   vm.power = Power::kDeallocated;
   if (vm.has_node) tell(pool, vm, &Guests::halted);
+}
+
+void Compute::record_loss(const PoolState& pool, const Vm& vm, Loss cause) {
+  lost_.push_back({pool.spec.name, vm, cause});
 }
 
 void Compute::destroy(PoolState& pool, const VmState& vm) {

@@ -86,6 +86,7 @@ class Compute {
   void finish_creating(PoolState& pool, VmState& vm, Operation& operation);
   void boot(PoolState& pool, VmState& vm);
   void halt(PoolState& pool, VmState& vm);
+  void record_loss(const PoolState& pool, const Vm& vm, Loss cause);
   void destroy(PoolState& pool, const VmState& vm);
   void tell(const PoolState& pool, const Vm& vm, std::function<void(Guests&, const Machine&)> news);
   std::vector<std::string> quotas_of(const Pool& pool) const;

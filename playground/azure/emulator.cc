@@ -32,7 +32,7 @@ struct Emulator::Parts {
     return *found;
   }
 
-  const std::string& known(const std::string& agent_pool) {
+  std::string known(const std::string& agent_pool) {
     if (agent_pool.empty() || !cloud.aks.members(agent_pool).empty()) return agent_pool;
     throw std::out_of_range("no agent pool " + agent_pool);
   }

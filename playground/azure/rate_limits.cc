@@ -6,6 +6,8 @@
 namespace bellows::arm {
 namespace {
 
+constexpr std::chrono::duration<double> kMinute = 1min;
+
 struct Limit {
   std::string bucket;
   double size = 0;
@@ -47,7 +49,7 @@ std::optional<int> RateLimits::charge(const Call& call) {
   const Limit front = is_write(call.api) ? Limit{"writes", 200, 600} : Limit{"reads", 250, 1500};
   for (const Limit& limit : {front, service_limit(call)}) {
     Bucket& bucket = buckets_[limit.bucket];
-    const double minutes = (call.time - std::exchange(bucket.updated, call.time)) / 1.0min;
+    const double minutes = (call.time - std::exchange(bucket.updated, call.time)) / kMinute;
     bucket.spent = std::max(0.0, bucket.spent - (minutes * limit.refill_per_minute));
     const double lacking = bucket.spent + 1 - limit.size;
     if (lacking > 0) return static_cast<int>(std::ceil(60 * lacking / limit.refill_per_minute));
