@@ -1,7 +1,7 @@
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
-.PHONY: product everything test lint format clean
+.PHONY: product everything test demo lint format clean
 
 product: build/build.ninja
 	ninja -C build -j$(JOBS) bellows
@@ -12,6 +12,12 @@ everything: build/build.ninja
 test: everything lint
 	scripts/setup cluster
 	ctest --test-dir build --output-on-failure --no-tests=error -j$(JOBS)
+
+# STORY names the story to tell. KEEP=1 leaves the cluster running afterwards.
+demo: build/build.ninja
+	ninja -C build -j$(JOBS) demo
+	scripts/setup cluster
+	build/demo $(STORY) $(if $(KEEP),--keep)
 
 lint: everything
 	scripts/setup lint

@@ -12,3 +12,8 @@ add_library(playground ALIAS playground_library)
 target_include_directories(playground_library PUBLIC ${PROJECT_SOURCE_DIR})
 set_property(SOURCE host/bellows.cc capi/definitions.cc PROPERTY COMPILE_DEFINITIONS
   BELLOWS_SOURCE_DIR="${PROJECT_SOURCE_DIR}" BELLOWS_BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+add_executable(demo demo/main.cc)
+target_link_libraries(demo PRIVATE playground)
+target_precompile_headers(demo REUSE_FROM playground_headers)
+add_dependencies(demo bellows)

@@ -2,6 +2,31 @@
 
 namespace bellows::playground {
 
+Json spread_over_zones(const std::string& app) {
+  const Json constraint = {{"maxSkew", 1},
+                           {"minDomains", 3},
+                           {"topologyKey", "topology.kubernetes.io/zone"},
+                           {"whenUnsatisfiable", "DoNotSchedule"},
+                           {"labelSelector", {{"matchLabels", {{"app", app}}}}}};
+  return {{"spec", {{"topologySpreadConstraints", Json::array({constraint})}}}};
+}
+
+Json one_to_a_node(const std::string& app) {
+  Json pod;
+  pod["spec"]["affinity"]["podAntiAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]
+      .push_back({{"topologyKey", "kubernetes.io/hostname"},
+                  {"labelSelector", {{"matchLabels", {{"app", app}}}}}});
+  return pod;
+}
+
+Json budget_for(const std::string& app, int max_unavailable) {
+  return {{"apiVersion", "policy/v1"},
+          {"kind", "PodDisruptionBudget"},
+          {"metadata", {{"name", app}}},
+          {"spec",
+           {{"maxUnavailable", max_unavailable}, {"selector", {{"matchLabels", {{"app", app}}}}}}}};
+}
+
 void deploy(Api& api, const App& app) {
   const Json labels = {{"app", app.name}};
   const Json container = {
@@ -51,6 +76,16 @@ int ready_nodes(Api& api) { return static_cast<int>(std::ranges::count_if(nodes(
 
 int ready_pods(Api& api, const std::string& app) {
   return static_cast<int>(std::ranges::count_if(pods(api, app), is_ready));
+}
+
+int unschedulable_pods(Api& api) {
+  int count = 0;
+  for (const Json& pod : pods(api)) {
+    for (const Json& condition : items_at(pod, {"status", "conditions"})) {
+      count += text_at(condition, {"reason"}) == "Unschedulable" ? 1 : 0;
+    }
+  }
+  return count;
 }
 
 std::vector<std::string> events(Api& api, const std::string& reason) {

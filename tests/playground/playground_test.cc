@@ -75,7 +75,7 @@ TEST_F(Playground, ServiceAccountHasOnlyItsRules) {
 }
 
 TEST_F(Playground, EveryKindOfGroupLosesItsMarkedMachine) {
-  ClusterApi capi(plane, kubelets);
+  ClusterApi capi(plane, kubelets, {.prefer_real_crds = false});
   for (const char* kind : {"MachineDeployment", "MachineSet", "MachinePool"}) {
     const std::string name = lower(kind);
     capi.add({.name = name, .kind = kind, .replicas = 3});
@@ -91,7 +91,7 @@ TEST_F(Playground, EveryKindOfGroupLosesItsMarkedMachine) {
 }
 
 TEST_F(Playground, RolloutReplacesMachinesOnlyWhenFinished) {
-  ClusterApi capi(plane, kubelets);
+  ClusterApi capi(plane, kubelets, {.prefer_real_crds = false});
   capi.add({.name = "md", .replicas = 1});
   capi.add({.name = "bare", .kind = "MachinePool", .replicas = 1, .pool_machines = false});
   capi.add({.name = "broken", .replicas = 1, .boot = Boot::kFails});

@@ -1,0 +1,93 @@
+// bellows as a process: its ports, its signals, its permissions and its connections.
+
+#include "tests/e2e/cluster_api.h"
+
+namespace bellows::playground {
+namespace {
+
+using Operation = OnClusterApi;
+
+TEST_F(Operation, ServesHealthAndMetricsAndStopsOnSigterm) {
+  add_running({.name = "md", .replicas = 1});
+  Bellows& bellows = start_bellows(on_cluster_api());
+  EVENTUALLY(bellows.metric("cluster_autoscaler_cluster_cpu_current_cores") == 4);
+  EXPECT_EQ(bellows.metric("cluster_autoscaler_cluster_safe_to_autoscale"), 1);
+  EXPECT_EQ(bellows.get("/health-check").status, 200);
+  EXPECT_EQ(bellows.stop(), 0);
+}
+
+TEST(Flags, AMisspeltOneExitsTwoAndNamesTheNearest) {
+  const Finished outcome = run({bellows_binary(), on_cluster_api({"--scan-intervall=1s"})});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_TRUE(outcome.errors.contains("--scan-intervall")) << outcome.errors;
+  EXPECT_NE(outcome.errors.find("--scan-interval"), outcome.errors.rfind("--scan-interval"));
+}
+
+TEST_F(Operation, OutlastsAnApiServerThatIsDownAtItsStart) {
+  capi.add({.name = "md"});
+  deploy(api, {.name = "web"});
+  plane.stop_api_server();
+  Bellows& bellows = start_bellows(on_cluster_api());
+  const bool served = wait_until([&] { return bellows.get("/health-check").ok(); });
+  plane.start_api_server();
+  EXPECT_TRUE(served);
+  EVENTUALLY(ready_pods(api) == 1);
+}
+
+// What Cluster Autoscaler's Helm chart grants: no patch on Nodes or Machines, and nothing on
+// Clusters or infrastructure.
+TEST_F(Operation, ScalesBothWaysWithTheUsualPermissions) {
+  const Path kubeconfig = plane.kubeconfig_with_rules("autoscaler", R"(
+    - {apiGroups: [""], verbs: [get, list, watch], resources: [pods, nodes, namespaces, services,
+       replicationcontrollers, persistentvolumes, persistentvolumeclaims, configmaps]}
+    - {apiGroups: [apps], verbs: [get, list, watch],
+       resources: [daemonsets, replicasets, statefulsets]}
+    - {apiGroups: [batch], verbs: [get, list, watch], resources: [jobs, cronjobs]}
+    - {apiGroups: [storage.k8s.io], verbs: [get, list, watch], resources: [storageclasses, csinodes,
+       csidrivers, csistoragecapacities, volumeattachments]}
+    - {apiGroups: [resource.k8s.io], verbs: [get, list, watch],
+       resources: [resourceslices, resourceclaims, deviceclasses]}
+    - {apiGroups: [policy], verbs: [list, watch], resources: [poddisruptionbudgets]}
+    - {apiGroups: [""], verbs: [update], resources: [nodes, pods/status]}
+    - {apiGroups: [""], verbs: [create], resources: [pods/eviction, configmaps]}
+    - {apiGroups: [""], verbs: [create, patch], resources: [events]}
+    - {apiGroups: [""], verbs: [get, update, delete], resources: [configmaps],
+       resourceNames: [cluster-autoscaler-status]}
+    - {apiGroups: [coordination.k8s.io], verbs: [create], resources: [leases]}
+    - {apiGroups: [coordination.k8s.io], verbs: [get, update], resources: [leases],
+       resourceNames: [cluster-autoscaler]}
+    - {apiGroups: [cluster.x-k8s.io], verbs: [get, list, watch, update],
+       resources: [machinedeployments, machinepools, machines, machinesets]}
+    - {apiGroups: [cluster.x-k8s.io], verbs: [get, patch, update],
+       resources: [machinedeployments/scale, machinepools/scale]}
+  )");
+  capi.add({.name = "md"});
+  capi.add({.name = "set", .kind = "MachineSet"});
+  start_bellows(shrinking_quickly({"--kubeconfig=" + kubeconfig.string()}));
+  for (const char* group : {"md", "set"}) {
+    deploy(api, {.name = group, .cpu = "3", .pod = in_group(group)});
+  }
+  EVENTUALLY(ready_pods(api) == 2);
+  for (const char* group : {"md", "set"}) scale(api, group, 0);
+  EVENTUALLY(nodes(api).empty());
+}
+
+using SeparateClusters = EndToEnd;
+
+TEST_F(SeparateClusters, ScaleBothWaysAndFallBackOnV1beta1) {
+  ControlPlane management({.scheduler = false, .controllers = {}});
+  ClusterApi capi(management, kubelets, {.version = "v1beta1"});
+  capi.add({.name = "broken", .boot = Boot::kFails});
+  capi.add({.name = "md", .cpu = "8", .memory = "32Gi", .capacity_annotations = false});
+  start_bellows(shrinking_quickly({"--cloud-config=" + management.kubeconfig().string()}));
+
+  deploy(api, {.name = "web", .cpu = "3"});
+  EVENTUALLY(ready_pods(api) == 1);
+  scale(api, "web", 0);
+  EVENTUALLY(nodes(api).empty() && capi.machines("broken").empty());
+  EXPECT_EQ(capi.sizes("broken"), (std::vector{0, 1, 0}));
+  EXPECT_EQ(capi.sizes("md"), (std::vector{0, 1, 0}));
+}
+
+}  // namespace
+}  // namespace bellows::playground
