@@ -15,6 +15,7 @@ include(cmake/targets.cmake)
 
 add_subdirectory(src)
 add_subdirectory(playground)
+add_subdirectory(bench)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -1,7 +1,7 @@
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
-.PHONY: product everything test demo lint format clean
+.PHONY: product everything test demo bench lint format clean
 
 product: build/build.ninja
 	ninja -C build -j$(JOBS) bellows
@@ -15,9 +15,15 @@ test: everything lint
 
 # STORY names the story to tell. KEEP=1 leaves the cluster running afterwards.
 demo: build/build.ninja
-	ninja -C build -j$(JOBS) demo
+	ninja -C build -j$(JOBS) bellows demo
 	scripts/setup cluster
 	build/demo $(STORY) $(if $(KEEP),--keep)
+
+# NODES sets the cluster's size. PEER names a Cluster Autoscaler binary to measure beside bellows.
+bench: build/build.ninja
+	ninja -C build -j$(JOBS) bellows bench_outside
+	scripts/setup cluster
+	build/bench_outside $(if $(NODES),--nodes=$(NODES)) $(if $(PEER),--peer="$(PEER)")
 
 lint: everything
 	scripts/setup lint

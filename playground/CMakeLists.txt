@@ -16,4 +16,3 @@ set_property(SOURCE host/bellows.cc capi/definitions.cc PROPERTY COMPILE_DEFINIT
 add_executable(demo demo/main.cc)
 target_link_libraries(demo PRIVATE playground)
 target_precompile_headers(demo REUSE_FROM playground_headers)
-add_dependencies(demo bellows)

@@ -5,8 +5,6 @@
 namespace bellows::playground {
 namespace {
 
-const std::string kRevision = "machinedeployment.clusters.x-k8s.io/revision";
-constexpr std::string_view kProviderPrefix = "playground:///";
 constexpr Duration kNodePoll = 30ms;
 
 int replicas_of(const Json& object) { return count_at(object, {"spec", "replicas"}); }
@@ -36,22 +34,6 @@ int victim_rank(const Json* machine) {
 
 std::string next_name(Controllers::Group& group) {
   return fmt::format("{}-{:03}", group.definition.name, ++group.machines_made);
-}
-
-NodeSpec node_of(const MachineGroup& group, const std::string& name) {
-  NodeSpec node = group.node;
-  node.name = name;
-  node.provider_id = std::string(kProviderPrefix) + name;
-  node.capacity["cpu"] = group.cpu;
-  node.capacity["memory"] = group.memory;
-  node.labels[kGroupLabel] = group.name;
-  if (!group.zone.empty()) node.labels["topology.kubernetes.io/zone"] = group.zone;
-  node.annotations[kCapi + "/cluster-name"] = kClusterName;
-  node.annotations[kCapi + "/cluster-namespace"] = "default";
-  if (group.kind != "MachinePool" || group.pool_machines) {
-    node.annotations[kCapi + "/machine"] = name;
-  }
-  return node;
 }
 
 }  // namespace
@@ -89,7 +71,7 @@ void Controllers::plan() {
 }
 
 void Controllers::plan_deployment(Group& group, const Json& deployment) {
-  const std::string newest = fmt::format("{}-r{}", name_of(deployment), group.revision);
+  const std::string newest = machine_set_name(deployment, group.revision);
   const std::vector<const Json*> sets = owned_by(sets_, deployment);
   int replicas = 0;
   int ready = 0;
@@ -111,21 +93,10 @@ void Controllers::plan_deployment(Group& group, const Json& deployment) {
     if (replicas_of(*set) != left) stand_in.patch(sets_, *set, with_replicas(left));
     return;
   }
-  // As in Cluster API, a set inherits its deployment's annotations, the size bounds among them.
-  Json set = child_of(deployment, "MachineDeployment", "MachineSet", newest);
-  set["metadata"]["annotations"] = deployment["metadata"]["annotations"];
-  set["metadata"]["annotations"][kRevision] = std::to_string(group.revision);
-  set["spec"] = {{"clusterName", kClusterName},
-                 {"replicas", left},
-                 {"selector", deployment["spec"]["selector"]},
-                 {"template", deployment["spec"]["template"]}};
-  set["spec"]["selector"]["matchLabels"]["machine-template-hash"] = newest;
-  set["spec"]["template"]["metadata"]["labels"]["machine-template-hash"] = newest;
-  stand_in.create(sets_, std::move(set));
+  stand_in.create(sets_, machine_set_object(deployment, group.revision, left));
 }
 
 void Controllers::plan_machines(Group& group, Mirror& owners, const Json& owner) {
-  const bool is_pool = &owners == &pools_;
   const std::vector<const Json*> members = owned_by(machines_, owner);
   const int count = static_cast<int>(members.size());
   const auto ready = std::ranges::count_if(members, [](const Json* m) { return has_node(*m); });
@@ -135,15 +106,10 @@ void Controllers::plan_machines(Group& group, Mirror& owners, const Json& owner)
   if (count > replicas_of(owner)) remove_surplus(owners, owner, members);
   for (int made = count; made < replicas_of(owner); ++made) {
     const std::string name = next_name(group);
-    Json machine = child_of(owner, is_pool ? "MachinePool" : "MachineSet", "Machine", name);
-    machine["metadata"]["labels"][kCapi + (is_pool ? "/pool-name" : "/set-name")] = name_of(owner);
-    machine["metadata"]["finalizers"].push_back("machine." + kCapi);
-    machine["spec"] = owner["spec"]["template"]["spec"];
-    machine["spec"]["infrastructureRef"].update({{"kind", "PlaygroundMachine"}, {"name", name}});
     progress_[name].boot = group.definition.boot;
-    stand_in.create(machines_, std::move(machine));
+    stand_in.create(machines_, machine_object(owner, name));
   }
-  if (!is_pool) return;
+  if (&owners != &pools_) return;
   Json ids = Json::array();
   for (const Json* machine : members) {
     const std::string_view id = text_at(*machine, {"spec", "providerID"});
@@ -270,22 +236,6 @@ void Controllers::report_size(Mirror& mirror, const Json& object, int replicas, 
                  {"observedGeneration", object["metadata"]["generation"]}};
   (version_ == "v1beta1" ? status["v1beta2"] : status)["conditions"].push_back(condition);
   stand_in.report(mirror, object, status);
-}
-
-Json Controllers::child_of(const Json& owner, std::string_view owner_kind, std::string_view kind,
-                           const std::string& name) const {
-  const std::string api_version = kCapi + "/" + version_;
-  const Json reference = {{"apiVersion", api_version},
-                          {"kind", owner_kind},
-                          {"name", name_of(owner)},
-                          {"uid", owner["metadata"]["uid"]},
-                          {"controller", true}};
-  return {{"apiVersion", api_version},
-          {"kind", kind},
-          {"metadata",
-           {{"name", name},
-            {"labels", owner["spec"]["template"]["metadata"]["labels"]},
-            {"ownerReferences", Json::array({reference})}}}};
 }
 
 }  // namespace bellows::playground

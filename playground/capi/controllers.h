@@ -46,8 +46,6 @@ class Controllers {
 
   bool is_paused(const Json& object) const;
   void report_size(Mirror& mirror, const Json& object, int replicas, int ready);
-  Json child_of(const Json& owner, std::string_view owner_kind, std::string_view kind,
-                const std::string& name) const;
 
   Kubelets& kubelets_;
   std::string version_;

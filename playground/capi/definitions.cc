@@ -71,6 +71,15 @@ Strings annotations_of(const MachineGroup& group) {
   return annotations;
 }
 
+Json child_of(const Json& owner, std::string_view kind, const std::string& name) {
+  return {{"apiVersion", owner["apiVersion"]},
+          {"kind", kind},
+          {"metadata",
+           {{"name", name},
+            {"labels", owner["spec"]["template"]["metadata"]["labels"]},
+            {"ownerReferences", Json::array({owner_reference(owner)})}}}};
+}
+
 }  // namespace
 
 void install_definitions(Api& api, const ClusterApiOptions& options) {
@@ -141,6 +150,51 @@ Json group_object(const MachineGroup& group, const std::string& version) {
           {"metadata",
            {{"name", group.name}, {"labels", labels}, {"annotations", annotations_of(group)}}},
           {"spec", spec}};
+}
+
+std::string machine_set_name(const Json& deployment, int revision) {
+  return fmt::format("{}-r{}", name_of(deployment), revision);
+}
+
+Json machine_set_object(const Json& deployment, int revision, int replicas) {
+  const std::string name = machine_set_name(deployment, revision);
+  Json set = child_of(deployment, "MachineSet", name);
+  // As in Cluster API, a set inherits its deployment's annotations, the size bounds among them.
+  Json& annotations = set["metadata"]["annotations"] = deployment["metadata"]["annotations"];
+  annotations["machinedeployment.clusters.x-k8s.io/revision"] = std::to_string(revision);
+  set["spec"] = {{"clusterName", kClusterName},
+                 {"replicas", replicas},
+                 {"selector", deployment["spec"]["selector"]},
+                 {"template", deployment["spec"]["template"]}};
+  set["spec"]["selector"]["matchLabels"]["machine-template-hash"] = name;
+  set["spec"]["template"]["metadata"]["labels"]["machine-template-hash"] = name;
+  return set;
+}
+
+Json machine_object(const Json& set_or_pool, const std::string& name) {
+  Json machine = child_of(set_or_pool, "Machine", name);
+  const char* label = set_or_pool["kind"] == "MachinePool" ? "/pool-name" : "/set-name";
+  machine["metadata"]["labels"][kCapi + label] = name_of(set_or_pool);
+  machine["metadata"]["finalizers"].push_back("machine." + kCapi);
+  machine["spec"] = set_or_pool["spec"]["template"]["spec"];
+  machine["spec"]["infrastructureRef"].update({{"kind", "PlaygroundMachine"}, {"name", name}});
+  return machine;
+}
+
+NodeSpec node_of(const MachineGroup& group, const std::string& name) {
+  NodeSpec node = group.node;
+  node.name = name;
+  node.provider_id = std::string(kProviderPrefix) + name;
+  node.capacity["cpu"] = group.cpu;
+  node.capacity["memory"] = group.memory;
+  node.labels[kGroupLabel] = group.name;
+  if (!group.zone.empty()) node.labels["topology.kubernetes.io/zone"] = group.zone;
+  node.annotations[kCapi + "/cluster-name"] = kClusterName;
+  node.annotations[kCapi + "/cluster-namespace"] = "default";
+  if (group.kind != "MachinePool" || group.pool_machines) {
+    node.annotations[kCapi + "/machine"] = name;
+  }
+  return node;
 }
 
 }  // namespace bellows::playground

@@ -52,6 +52,14 @@ bool is_deleting(const Json& object) {
 
 Uid uid_of(const Json& object) { return must(Uid::parse(text_at(object, {"metadata", "uid"}))); }
 
+Json owner_reference(const Json& owner) {
+  return {{"apiVersion", owner["apiVersion"]},
+          {"kind", owner["kind"]},
+          {"name", name_of(owner)},
+          {"uid", owner["metadata"]["uid"]},
+          {"controller", true}};
+}
+
 struct Api::State {
   Connection connection;
   std::map<std::string, Json> discovery;  // By the path of a group and version.

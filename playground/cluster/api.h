@@ -20,6 +20,7 @@ int count_at(const Json& object, JsonPath path);  // Zero if absent.
 std::string name_of(const Json& object);
 Uid uid_of(const Json& object);
 bool is_deleting(const Json& object);
+Json owner_reference(const Json& owner);
 
 // Blocking calls to an API server, by path: "/api/v1/namespaces/default/pods/web". For one thread
 // at a time. All but `request` throw when the server refuses.

@@ -59,7 +59,13 @@ Json with_condition_taints(Json taints, std::string_view ready, bool cordoned) {
   return taints;
 }
 
-Json new_node(const NodeSpec& spec, Instant now) {
+Duration delay_of(const Json& pod, std::string_view annotation) {
+  return parse_duration(text_at(pod, {"metadata", "annotations", annotation})).value_or(0s);
+}
+
+}  // namespace
+
+Json new_node_object(const NodeSpec& spec, Instant now) {
   Strings labels = spec.labels;
   labels.insert({{"kubernetes.io/hostname", spec.name},
                  {"kubernetes.io/os", "linux"},
@@ -70,18 +76,14 @@ Json new_node(const NodeSpec& spec, Instant now) {
   Json status = resources_of(spec, false);
   status["conditions"].push_back(ready_condition(ready, now));
   return {
+      {"apiVersion", "v1"},
+      {"kind", "Node"},
       {"metadata", {{"name", spec.name}, {"labels", labels}, {"annotations", spec.annotations}}},
       {"spec",
        {{"providerID", spec.provider_id},
         {"taints", with_condition_taints(std::move(taints), ready, false)}}},
       {"status", status}};
 }
-
-Duration delay_of(const Json& pod, std::string_view annotation) {
-  return parse_duration(text_at(pod, {"metadata", "annotations", annotation})).value_or(0s);
-}
-
-}  // namespace
 
 class Kubelets::State {
  public:
@@ -150,7 +152,7 @@ class Kubelets::State {
   }
 
   void register_node(const std::shared_ptr<Kubelet>& kubelet, const std::string& path) {
-    const Json node = new_node(kubelet->spec, stand_in_.now());
+    const Json node = new_node_object(kubelet->spec, stand_in_.now());
     const auto done = [this, kubelet](const Result<Json>& reply) {
       if (kubelet->phase == Phase::kRemoving) return;
       if (reply) {

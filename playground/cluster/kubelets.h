@@ -29,6 +29,8 @@ struct NodeSpec {
   Strings late_resources;
 };
 
+Json new_node_object(const NodeSpec& spec, Instant now);
+
 // On a pod, how long it takes to stop once it is deleted, as a duration. At once without it.
 inline constexpr const char* kStopAfter = "playground.bellows.dev/stop-after";
 // On a pod, how long it takes to run and be Ready once it is bound. At once without it.

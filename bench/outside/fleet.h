@@ -1,0 +1,68 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "bench/outside/objects.h"
+#include "bench/outside/store.h"
+#include "playground/cluster/stand_in.h"
+
+namespace bellows::bench {
+
+using Clock = std::chrono::steady_clock;
+
+inline constexpr int kPodsPerNode = 30;
+
+// A large, nearly full Cluster API cluster that exists only in the API server. No scheduler or
+// controller runs, so that nothing but the autoscaler under test acts on it.
+class Fleet {
+ public:
+  explicit Fleet(int nodes);
+  ~Fleet();
+
+  const playground::Path& kubeconfig() const { return plane_->kubeconfig(); }
+
+  // Takes away the pending pods, the orders and whatever an autoscaler stored.
+  void reset();
+
+  // A pod that needs a node to itself. The scheduler's verdict on it is a separate step.
+  std::string add_large_pod();
+  void mark_unschedulable(const std::string& pod);
+
+  // Two unschedulable pods for each node. Returns the hourly price of their requests.
+  double prepare_burst(bool with_rules);
+  void release_burst();
+
+  struct Orders {
+    int resizes = 0;
+    Clock::time_point first;
+    Clock::time_point last;
+    double price = 0;  // Hourly, of the nodes added.
+  };
+  Orders orders() const;
+  void forget_orders();
+
+ private:
+  void load(const std::string& etcd_url);
+  void load_group(const playground::MachineGroup& group, std::vector<std::string>& names);
+  void load_pods(const std::vector<std::string>& nodes, int cores);
+  void put_pods(const Workload& workload, PodPress::State state,
+                std::span<const std::string> nodes);
+  void put(const std::string& folder, const Json& object);
+  void see_group(const Json& deployment);
+
+  int nodes_;
+  int workloads_ = 0;
+  std::vector<playground::MachineGroup> groups_;
+  std::optional<Store> store_;
+  std::optional<playground::ControlPlane> plane_;
+
+  mutable std::mutex mutex_;
+  std::map<std::string, int> sizes_;
+  Orders orders_;
+  std::optional<playground::StandIn> watcher_;
+};
+
+}  // namespace bellows::bench
