@@ -39,6 +39,10 @@ struct ApiCall {
   std::function<bool(std::string_view bytes)> on_data;  // As in HttpRequest.
 };
 
+// The codes of a 401, and of a resourceVersion that is too old.
+inline constexpr std::string_view kUnauthorized = "Unauthorized";
+inline constexpr std::string_view kExpired = "Expired";
+
 // What discovery says of one resource.
 struct ServedResource {
   std::string plural;  // "machinesets", or "machinesets/scale" for a subresource.
@@ -59,14 +63,14 @@ class KubeClient {
   ~KubeClient();
 
   Task<Result<Json>> get(ApiPath path);
-  Task<Result<Json>> create(ApiPath collection, Json object);
+  Task<Result<Json>> create(ApiPath collection, const Json& object);
 
   // PUT, on condition of the object's resourceVersion.
-  Task<Result<Json>> update(ApiPath path, Json object);
+  Task<Result<Json>> update(ApiPath path, const Json& object);
 
   // A merge patch. A metadata.resourceVersion in it is a condition.
-  Task<Result<Json>> patch(ApiPath path, Json merge_patch);
-  Task<Result<Json>> remove(ApiPath path, Json delete_options = Json::object());
+  Task<Result<Json>> patch(ApiPath path, const Json& merge_patch);
+  Task<Result<Json>> remove(ApiPath path, const Json& delete_options = Json::object());
 
   // Reads, edits and PUTs, starting over after a conflict. Fields that the edit leaves alone are
   // kept, known or not. Writes nothing if the edit fails or changes nothing.

@@ -28,7 +28,7 @@ class Credentials {
   // Turns a request whose URL is a path into one for the server, with our identity.
   Task<Result<HttpRequest>> sign(HttpRequest request);
 
-  // The server refused them, or could not be verified: the next request reads them anew.
+  // The server refused them: the next request reads them anew.
   void invalidate();
 
   const std::string& server() const;

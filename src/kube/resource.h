@@ -47,6 +47,7 @@ struct RawObject {
   Wire wire = Wire::kJson;
   std::string_view bytes;
   Uid uid;
+  std::string_view version;  // Its resourceVersion.
 };
 
 }  // namespace bellows

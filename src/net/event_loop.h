@@ -33,7 +33,7 @@ class EventLoop {
   void post(std::function<void()> callback);
 
   // Calls back on the loop each time the process gets one of these signals.
-  void on_signals(const std::vector<int>& numbers, std::function<void()> callback);
+  void on_signals(const std::vector<int>& numbers, const std::function<void()>& callback);
 
   // The wall clock at start plus monotonic time since, so it never goes back.
   Instant now() const;

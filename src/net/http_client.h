@@ -38,7 +38,6 @@ struct HttpRequest {
 
   // If set, a 2xx response goes here instead of into the body: an empty piece when the headers
   // are in, then the bytes as they arrive. Returning false ends the request, with success.
-  // It must not start or cancel a request itself.
   std::function<bool(std::string_view bytes)> on_data;
 };
 
@@ -55,7 +54,7 @@ struct HttpResponse {
 inline constexpr std::string_view kNotSent = "NotSent";
 
 // HTTP/2 where the server offers it, on shared connections. It verifies TLS, and follows no
-// redirect. It must outlive its requests.
+// redirect. After a time-out it trusts that connection no more. It must outlive its requests.
 class HttpClient {
  public:
   explicit HttpClient(EventLoop& loop);

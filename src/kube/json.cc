@@ -1,0 +1,150 @@
+#include "kube/json.h"
+
+#include <yaml-cpp/yaml.h>
+
+namespace bellows {
+namespace {
+
+constexpr int kMaxDepth = 200;
+
+// A few aliases can stand for an enormous document.
+constexpr std::int64_t kMaxYamlBytes = std::int64_t{64} << 20;
+constexpr std::int64_t kBytesPerYamlNode = 64;
+
+bool nests_too_deep(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t i = 0; i < text.size() && depth <= kMaxDepth; ++i) {
+    const char c = text[i];
+    if (c == '"') {
+      in_string = !in_string;
+    } else if (in_string) {
+      if (c == '\\') ++i;
+    } else if (c == '{' || c == '[') {
+      ++depth;
+    } else if (c == '}' || c == ']') {
+      --depth;
+    }
+  }
+  return depth > kMaxDepth;
+}
+
+Json from_yaml(const YAML::Node& node, int depth, std::int64_t& budget) {
+  budget -= kBytesPerYamlNode + std::ssize(node.Scalar());
+  if (budget < 0 || depth > kMaxDepth) {
+    throw YAML::Exception(node.Mark(), "the document is too large or too deeply nested");
+  }
+  if (node.IsScalar()) return node.Scalar();
+  if (node.IsNull()) return nullptr;
+  Json json = node.IsMap() ? Json::object() : Json::array();
+  for (const auto& item : node) {
+    if (node.IsMap()) {
+      budget -= std::ssize(item.first.Scalar());
+      json[item.first.Scalar()] = from_yaml(item.second, depth + 1, budget);
+    } else {
+      json.push_back(from_yaml(item, depth + 1, budget));
+    }
+  }
+  return json;
+}
+
+}  // namespace
+
+Result<Json> parse_json(std::string_view text) {
+  if (nests_too_deep(text)) return invalid("JSON nested deeper than {}", kMaxDepth);
+  try {
+    return Json::parse(text);
+  } catch (const Json::parse_error& error) {
+    // The library's message quotes the text, which may be a secret.
+    const auto line = std::ranges::count(text.substr(0, error.byte - 1), '\n') + 1;
+    return invalid("not valid JSON, at line {}", line);
+  } catch (const Json::exception&) {
+    return invalid("not valid JSON: a number is out of range");
+  }
+}
+
+Result<Json> parse_yaml(std::string_view text) {
+  try {
+    std::int64_t budget = kMaxYamlBytes;
+    return from_yaml(YAML::Load(std::string(text)), 0, budget);
+  } catch (const YAML::Exception& error) {
+    return invalid("line {}: {}", error.mark.line + 1, error.msg);
+  }
+}
+
+std::string to_text(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+const Json& value_at(const Json& json, JsonPath path) {
+  static const Json kNull;
+  const Json* value = &json;
+  for (const std::string_view key : path) {
+    const auto found = value->find(key);
+    if (found == value->end()) return kNull;
+    value = &*found;
+  }
+  return *value;
+}
+
+std::string_view text_at(const Json& json, JsonPath path) {
+  const auto* text = value_at(json, path).get_ptr<const std::string*>();
+  return text != nullptr ? *text : std::string_view();
+}
+
+std::optional<std::int64_t> integer_at(const Json& json, JsonPath path) {
+  const Json& value = value_at(json, path);
+  if (!value.is_number_integer()) return std::nullopt;
+  if (value.is_number_unsigned() && value.get<std::uint64_t>() > INT64_MAX) return std::nullopt;
+  return value.get<std::int64_t>();
+}
+
+std::optional<double> number_at(const Json& json, JsonPath path) {
+  const Json& value = value_at(json, path);
+  return value.is_number() ? std::optional(value.get<double>()) : std::nullopt;
+}
+
+std::optional<bool> bool_at(const Json& json, JsonPath path) {
+  const Json& value = value_at(json, path);
+  return value.is_boolean() ? std::optional(value.get<bool>()) : std::nullopt;
+}
+
+std::span<const Json> items_at(const Json& json, JsonPath path) {
+  const auto* items = value_at(json, path).get_ptr<const Json::array_t*>();
+  return items != nullptr ? *items : std::span<const Json>();
+}
+
+std::map<std::string, std::string> strings_at(const Json& json, JsonPath path) {
+  std::map<std::string, std::string> strings;
+  if (const auto* object = value_at(json, path).get_ptr<const Json::object_t*>()) {
+    for (const auto& [key, value] : *object) {
+      if (value.is_string()) strings.emplace(key, text_at(value, {}));
+    }
+  }
+  return strings;
+}
+
+Json& place_at(Json& json, JsonPath path) {
+  Json* value = &json;
+  for (const std::string_view key : path) {
+    if (!value->is_object()) *value = Json::object();
+    value = &(*value)[std::string(key)];
+  }
+  return *value;
+}
+
+bool erase_at(Json& json, JsonPath path) {
+  Json* parent = &json;
+  for (const std::string_view& key : path) {
+    const auto found = parent->find(key);
+    if (found == parent->end()) return false;
+    if (&key == std::prev(path.end())) {
+      parent->erase(found);
+      return true;
+    }
+    parent = &*found;
+  }
+  return false;
+}
+
+}  // namespace bellows
