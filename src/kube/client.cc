@@ -193,7 +193,7 @@ Task<Result<std::vector<std::string>>> KubeClient::versions(std::string group) {
     names.emplace_back(entry.is_string() ? text_at(entry, {}) : text_at(entry, {"version"}));
   }
   const auto preferred = text_at(*answer, {"preferredVersion", "version"});
-  std::ranges::stable_partition(names, [&](const std::string& name) { return name == preferred; });
+  if (std::erase(names, preferred) > 0) names.emplace(names.begin(), preferred);
   co_return names;
 }
 
