@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -23,6 +24,16 @@ class Fit {
   std::optional<NodeId> find(const Shape& shape, absl::FunctionRef<bool(NodeId)> allowed,
                              NodeId start = {});
   std::vector<NodeId> find_all(const Shape& shape);
+
+ private:
+  struct Filters;
+
+  // Those of the last shape asked about are kept until something changes.
+  const Filters& filters(const Shape& shape);
+
+  const Cluster* cluster_;
+  Placement* placement_;
+  std::shared_ptr<const Filters> last_;
 };
 
 // Whether the DaemonSet controller would put a pod of this shape on the node.

@@ -4,6 +4,7 @@
 
 #include "model/node.h"
 #include "model/pod.h"
+#include "model/volume.h"
 
 namespace bellows {
 
@@ -36,6 +37,7 @@ struct Gone {
 };
 
 // An object as it now is. It replaces one of the same UID or, pods apart, of the same name.
-using Change = std::variant<Gone, Pod, Node, Workload, Budget, Namespace>;
+using Change = std::variant<Gone, Pod, Node, Workload, Budget, Namespace, Claim, Volume,
+                            StorageClass, CsiNode, CsiDriver, StorageCapacity, VolumeAttachment>;
 
 }  // namespace bellows

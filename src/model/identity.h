@@ -21,12 +21,22 @@ struct Uid {
   auto operator<=>(const Uid&) const = default;
 };
 
+// An object's name within its kind.
+struct ScopedName {
+  Symbol ns;
+  Symbol name;
+
+  BELLOWS_VALUE(ScopedName, ns, name)
+  auto operator<=>(const ScopedName&) const = default;
+};
+
 // Enough to address one API object, and to tell it from a later one of the same name.
 struct ObjectRef {
   Uid uid;
   Symbol ns;  // Empty for a cluster-scoped object.
   std::string name;
 
+  ScopedName scoped_name() const { return {ns, Symbol(name)}; }
   std::string text() const { return ns.empty() ? name : fmt::format("{}/{}", ns, name); }
   bool operator==(const ObjectRef&) const = default;
 };

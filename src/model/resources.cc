@@ -94,6 +94,11 @@ bool Resources::covers(const Resources& wanted) const {
   });
 }
 
+bool Resources::is_saturated() const {
+  return std::max({cpu, memory, ephemeral_storage, pods}) == INT64_MAX ||
+         std::ranges::count(extended, INT64_MAX, &Amount::second) > 0;
+}
+
 Resources& Resources::operator+=(const Resources& other) { return combine(*this, 1, other); }
 Resources& Resources::operator-=(const Resources& other) { return combine(*this, -1, other); }
 

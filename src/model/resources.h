@@ -27,6 +27,9 @@ struct Resources {
   // Whether there is enough of everything that `wanted` has any of.
   bool covers(const Resources& wanted) const;
 
+  // A sum that has saturated cannot be taken apart again.
+  bool is_saturated() const;
+
   Resources& operator+=(const Resources& other);
   Resources& operator-=(const Resources& other);
   friend Resources operator+(Resources a, const Resources& b) { return a += b; }

@@ -6,14 +6,21 @@
 #include "model/labels.h"
 #include "model/resources.h"
 #include "model/taint.h"
+#include "model/volume.h"
 
 namespace bellows {
+
+struct Node;
 
 // What a pod asks of a node itself, whatever else runs there.
 struct NodeRules {
   Labels node_selector;
   std::optional<NodeSelector> affinity;  // The required part.
   std::vector<Toleration> tolerations;
+
+  bool selects(const Node& node) const;  // By the selector and the affinity.
+  bool tolerates(const Taint& taint) const;
+  const Taint* untolerated(const Node& node) const;  // The first that keeps pods off, if any.
 
   BELLOWS_VALUE(NodeRules, node_selector, affinity, tolerations)
 };
@@ -64,13 +71,14 @@ struct PodShape {
   std::vector<AffinityTerm> affinity;
   std::vector<AffinityTerm> anti_affinity;
   std::vector<Spread> spread;
+  Interned<PodVolumes> volumes;
   bool terminating = false;
 
   // Names a constraint that bellows cannot evaluate. Such a pod fits nowhere.
   Symbol unevaluable;
 
   BELLOWS_VALUE(PodShape, ns, labels, requests, node_rules, host_ports, affinity, anti_affinity,
-                spread, terminating, unevaluable)
+                spread, volumes, terminating, unevaluable)
 };
 
 using Shape = Interned<PodShape>;
