@@ -28,6 +28,10 @@ std::string format_duration(Duration duration);
 Result<Instant> parse_time(std::string_view text);
 std::string format_time(Instant instant);
 
+inline double to_seconds(Duration duration) {
+  return std::chrono::duration<double>(duration).count();
+}
+
 Instant from_unix_seconds(std::int64_t seconds);
 std::int64_t to_unix_seconds(Instant instant);
 

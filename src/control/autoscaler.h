@@ -19,6 +19,7 @@ namespace bellows {
 struct Decisions {
   std::vector<Action> actions;
   std::vector<Notice> notices;
+  std::vector<std::string> explanations;  // For the log alone.
   std::vector<Tally> tallies;
   bool tried_scale_up = false;
   bool tried_scale_down = false;

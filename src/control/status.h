@@ -23,6 +23,15 @@ struct NodeCounts {
   int long_unregistered = 0;
 
   int registered() const { return ready + not_started + suspended + being_deleted + unready; }
+  NodeCounts& operator+=(const NodeCounts& other) {
+    for (const auto field :
+         {&NodeCounts::ready, &NodeCounts::not_started, &NodeCounts::suspended,
+          &NodeCounts::being_deleted, &NodeCounts::unready, &NodeCounts::resource_unready,
+          &NodeCounts::unregistered, &NodeCounts::long_unregistered}) {
+      this->*field += other.*field;
+    }
+    return *this;
+  }
   bool operator==(const NodeCounts&) const = default;
 };
 

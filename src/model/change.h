@@ -27,6 +27,7 @@ enum class Kind {
   kStorageCapacity,
   kVolumeAttachment,
 };
+inline constexpr std::size_t kKindCount = static_cast<std::size_t>(Kind::kVolumeAttachment) + 1;
 
 // The object was deleted or, if a pod, has finished. An unknown one is ignored.
 struct Gone {

@@ -1,0 +1,248 @@
+#include "control/autoscaler.h"
+
+#include "base/overloaded.h"
+#include "control/down/scale_down.h"
+#include "control/groups/status_report.h"
+#include "control/up/scale_up.h"
+#include "control/view.h"
+
+namespace bellows {
+
+struct Autoscaler::Parts {
+  Parts(Options given, ProviderTraits traits)
+      : options(std::move(given)), fleet(cluster, turn, options, std::move(traits)) {}
+
+  bool observe(Change change);
+  bool observe_pod(const Pod* before, const Pod* now);
+  void observe(const SightChanged& change);
+  void observe(Group group);
+  void decide();
+  void wake();
+  void refresh();
+  void tend_nodes();
+
+  Options options;
+  DrainRules drain_rules = options.scale_down.drain_rules;
+  Cluster cluster{options.expendable_cutoff};
+  View view;
+  Turn turn;
+  Fleet fleet;
+  Orders orders{fleet, turn, options};
+  Marks marks{cluster, turn, options};
+  WaitingPods waiting{cluster, turn, options.scale_up};
+  Removals removals{cluster, fleet, orders, marks, turn, options, drain_rules};
+  ScaleUp scale_up{cluster, fleet, orders, waiting, turn, options};
+  ScaleDown scale_down{cluster, fleet, removals, marks, waiting, turn, options, drain_rules};
+  StatusReport report{cluster, fleet, turn};
+
+  bool has_run = false;
+  bool is_awake = false;
+  bool nodes_need_tending = true;
+  std::optional<Instant> last_seen;  // When the cluster last was, by any process.
+};
+
+bool Autoscaler::Parts::observe(Change change) {
+  const Gone* gone = std::get_if<Gone>(&change);
+  if (const Pod* pod = std::get_if<Pod>(&change);
+      pod != nullptr || (gone && gone->kind == Kind::kPod)) {
+    const bool is_due =
+        observe_pod(cluster.find_pod(pod != nullptr ? pod->ref.uid : gone->uid), pod);
+    if (!cluster.apply(std::move(change))) return false;
+    scale_down.nudge();
+    return is_due;
+  }
+
+  const Node* node = std::get_if<Node>(&change);
+  const Workload* workload = std::get_if<Workload>(&change);
+  const bool is_daemon_set = (workload != nullptr && workload->kind == WorkloadKind::kDaemonSet) ||
+                             (gone != nullptr && gone->kind == Kind::kDaemonSet);
+  const auto old_id = node != nullptr   ? cluster.find_node(node->name)
+                      : gone != nullptr ? cluster.find_node(gone->uid)
+                                        : std::nullopt;
+  if (old_id && node != nullptr && cluster.placement().node(*old_id) == *node) return false;
+  if (old_id) fleet.node_changed(cluster.placement().node(*old_id));
+  if (node != nullptr) fleet.node_changed(*node);
+  const bool is_node = node != nullptr || old_id;
+
+  if (!cluster.apply(std::move(change))) return false;
+  if (is_daemon_set) fleet.daemons_changed(!drain_rules.unreadable.contains(Kind::kDaemonSet));
+  scale_down.nudge();
+  if (!scale_up.has_waiting_pods() && !options.scale_up.proactive) return is_node || is_daemon_set;
+  scale_up.nudge();
+  return true;
+}
+
+// Most pods come and go without the core waking at all.
+bool Autoscaler::Parts::observe_pod(const Pod* before, const Pod* now) {
+  if (now != nullptr && waiting.is_candidate(*now) &&
+      (before == nullptr || !waiting.is_candidate(*before))) {
+    waiting.arrived(*now);
+    scale_up.hurry();
+    return true;
+  }
+  if (scale_up.has_waiting_pods() || options.scale_up.proactive) {
+    scale_up.nudge();
+    return true;
+  }
+  return before != nullptr && removals.contains(before->node);
+}
+
+void Autoscaler::Parts::observe(const SightChanged& change) {
+  view.set(change.kind, change.sight);
+  drain_rules.unreadable = view.forbidden();
+  is_awake &= view.is_usable();
+  if (change.kind == Kind::kDaemonSet) fleet.daemons_changed(change.sight != Sight::kForbidden);
+  scale_down.nudge();
+}
+
+void Autoscaler::Parts::observe(Group group) {
+  const TrackedGroup* known = fleet.find(group.id);
+  if (known != nullptr && known->report.node_template != group.node_template) {
+    scale_up.groups_redefined();
+  }
+  fleet.put(std::move(group));
+}
+
+void Autoscaler::Parts::decide() {
+  if (!view.is_usable() || !fleet.is_listed()) {
+    turn.deliver_outcomes();
+    return;
+  }
+  // A process that was suspended has seen nothing, whatever its watches say.
+  if (!is_awake || (turn.now() - *last_seen) / 3 > std::max<Duration>(options.scan_interval, 20s)) {
+    wake();
+  }
+  last_seen = turn.now();
+
+  // Outcomes are judged against the reports that came with them.
+  refresh();
+  turn.deliver_outcomes();
+  refresh();
+
+  const bool is_healthy = fleet.totals().healthy;
+  if (is_healthy) scale_up.run();
+  if (view.is_whole()) {
+    for (auto& [id, group] : fleet.groups()) orders.clear_away(group);
+  }
+  removals.advance(view.is_whole());
+  if (!is_healthy || !options.scale_down.enabled) {
+    scale_down.stand_down();
+  } else if (view.is_whole()) {
+    scale_down.run();
+  }
+  if (std::exchange(nodes_need_tending, false)) tend_nodes();
+  marks.write();
+}
+
+void Autoscaler::Parts::wake() {
+  const Instant began = last_seen.value_or(turn.now());
+  const Gap gap{began, std::max(turn.now() - began, Duration(0)), !has_run};
+  fleet.wake(gap);
+  scale_down.wake(gap);
+  removals.abort_all("the view of the cluster was lost");
+  scale_up.hurry();
+  has_run = is_awake = true;
+}
+
+void Autoscaler::Parts::refresh() {
+  if (!fleet.refresh()) return;
+  scale_up.nudge();
+  scale_down.nudge();
+  report.refresh();
+  nodes_need_tending = true;
+}
+
+// Drains the nodes that the cloud is about to take, and lifts marks that nothing accounts for.
+void Autoscaler::Parts::tend_nodes() {
+  for (auto& [id, group] : fleet.groups()) {
+    if (!group.is_managed() || group.hold == Hold::kStopped) continue;
+    for (const Member& member : group.census.members()) {
+      if (!is_serving(member.standing)) continue;
+      const Node& node = cluster.placement().node(*member.node);
+      if (removals.contains(node.name)) continue;
+      if (node.preempted) {
+        turn.warn(Notice::About::kNode, node.ref(), "Preempted",
+                  "the cloud is about to take the node back, so its pods are being evicted");
+        removals.begin({&group, &member}, Removal::Kind::kPreemption);
+      } else if (!scale_down.is_unneeded(node.name)) {
+        marks.sweep(node);
+      }
+    }
+  }
+}
+
+Autoscaler::Autoscaler(Options options, ProviderTraits traits)
+    : parts_(std::make_unique<Parts>(std::move(options), std::move(traits))) {}
+
+Autoscaler::~Autoscaler() = default;
+
+bool Autoscaler::observe(Input input) {
+  Parts& parts = *parts_;
+  if (auto* change = std::get_if<Change>(&input)) return parts.observe(std::move(*change));
+  std::visit(
+      Overloaded{[](const Change&) {}, [&](const SightChanged& change) { parts.observe(change); },
+                 [&](Group& group) { parts.observe(std::move(group)); },
+                 [&](const GroupGone& gone) { parts.fleet.erase(gone.group); },
+                 [&](GroupsListed& listed) { parts.fleet.set_listing(std::move(listed.outcome)); },
+                 [&](GrowthFailed& failure) { parts.fleet.growth_failed(std::move(failure)); },
+                 [&](RulesChanged& changed) { parts.fleet.set_rules(std::move(changed.rules)); },
+                 [&](Priorities& ranks) { parts.scale_up.set_priorities(std::move(ranks)); },
+                 [&](Memory& memory) {
+                   if (parts.has_run) return;
+                   parts.last_seen = memory.saved_at;
+                   parts.fleet.recall(std::move(memory.groups));
+                   parts.scale_down.recall(std::move(memory.unneeded_since));
+                 }},
+      input);
+  return true;
+}
+
+Decisions Autoscaler::step(Instant now) {
+  parts_->turn.begin(now);
+  parts_->decide();
+  parts_->turn.reached(after(now, parts_->options.scan_interval));
+  return parts_->turn.end();
+}
+
+void Autoscaler::finish(ActionId id, Outcome outcome) {
+  parts_->turn.finish(id, std::move(outcome));
+}
+
+Status Autoscaler::status() const {
+  Status status = parts_->report.status();
+  status.running = parts_->has_run;
+  if (std::string lack = parts_->view.shortcoming(); !lack.empty())
+    status.message = std::move(lack);
+  const WaitingPods::Counts& pods = parts_->waiting.counts();
+  status.unschedulable_pods = pods.unschedulable;
+  status.unprocessed_pods = pods.unprocessed;
+  status.injected_pods = pods.foreseen;
+  status.skipped_injections = pods.foreseen_over_limit;
+  parts_->scale_down.describe(status);
+  return status;
+}
+
+Memory Autoscaler::memory() const {
+  return {parts_->last_seen.value_or(Instant()), parts_->fleet.memory(),
+          parts_->scale_down.unneeded_since()};
+}
+
+const Cluster& Autoscaler::cluster() const { return parts_->cluster; }
+
+std::vector<GroupId> Autoscaler::managed_groups() const {
+  std::vector<GroupId> managed;
+  for (const auto& [id, group] : parts_->fleet.groups()) {
+    if (group.is_managed()) managed.push_back(id);
+  }
+  return managed;
+}
+
+std::map<GroupId, PredictedNode> Autoscaler::predicted_nodes() const {
+  std::map<GroupId, PredictedNode> nodes;
+  for (const auto& [id, group] : parts_->fleet.groups()) {
+    if (!group.forecast.next().empty()) nodes.emplace(id, group.forecast.next().front());
+  }
+  return nodes;
+}
+
+}  // namespace bellows

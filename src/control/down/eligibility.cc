@@ -1,0 +1,89 @@
+#include "control/down/eligibility.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "plan/utilization.h"
+
+namespace bellows {
+
+using enum Unremovable;
+
+Eligibility::Eligibility(const Cluster& cluster, Fleet& fleet, const Removals& removals,
+                         const Turn& turn, const ScaleDownOptions& options)
+    : cluster_(cluster), fleet_(fleet), removals_(removals), turn_(turn), options_(options) {}
+
+std::expected<Candidate, Stay> Eligibility::test(NodeId id) const {
+  const auto stay = [](Unremovable reason, std::string facts = {}) {
+    return std::unexpected(Stay{reason, std::move(facts)});
+  };
+  const Node& node = cluster_.placement().node(id);
+  const auto [group, member] = fleet_.membership(node.name);
+  if (group == nullptr || !group->is_managed()) return stay(kNotAutoscaled);
+  if (!is_serving(member->standing) || removals_.contains(node.name) || node.terminating ||
+      node.taint(kDeletionTaint) != nullptr) {
+    return stay(kBeingDeleted);
+  }
+  if (group->hold != Hold::kNone) return stay(kOther, group->hold_reason);
+  if (group->is_backed_off(turn_.now()) && group->backoff->code == kContestedCode) {
+    return stay(kOther, group->backoff->message);
+  }
+  if (member->standing == Standing::kStarting) return stay(kOther, "it is still starting");
+  if (member->standing == Standing::kSuspended) return stay(kOther, "it is suspended");
+  if (node.is_unreadable) return stay(kUnexpectedError, "it could not be decoded");
+  if (node.scale_down_disabled) return stay(kDisabledByAnnotation);
+  if (spare_in(*group) <= 0) return stay(kGroupAtMinimum);
+  const bool is_ready = member->standing == Standing::kReady;
+  if (!is_ready && !options_.unready_enabled) return stay(kUnreadyRemovalOff);
+
+  const GroupSettings& settings = group->settings.values;
+  const UtilizationRules rules{settings.ignore_daemon_utilization,
+                               options_.ignore_mirror_utilization, fleet_.traits().gpu_label};
+  const auto utilization = measure_utilization(cluster_, id, rules, turn_.now());
+  if (!utilization) return stay(kUnexpectedError, "it reports no allocatable CPU or memory");
+  if (utilization->share > (utilization->of_gpus ? settings.gpu_utilization_threshold
+                                                 : settings.utilization_threshold)) {
+    return stay(kNotUnderutilized);
+  }
+  const bool is_empty = std::ranges::all_of(cluster_.pods_on(id), [&](const Pod* pod) {
+    return pod->traits->is_daemon || pod->traits->is_mirror || cluster_.is_expendable(*pod->traits);
+  });
+  return Candidate{node.name, node.uid, group->id(), is_ready, is_empty, utilization->share};
+}
+
+int Eligibility::spare_in(const TrackedGroup& group) const {
+  const Census& census = group.census;
+  const int no_use =
+      census.count(Standing::kFailed) + census.count(Standing::kOverdue) + census.written_off();
+  return group.report.target - no_use - removals_.pending_in(group) - group.settings.values.min;
+}
+
+void Eligibility::sort(std::vector<Candidate>& candidates, bool balance,
+                       absl::FunctionRef<bool(const Candidate&)> goes_early) const {
+  struct Ranked {
+    std::tuple<bool, bool, bool> tier;
+    int smallness = 0;
+    Candidate candidate;
+  };
+  std::vector<Ranked> ranked;
+  ranked.reserve(candidates.size());
+  for (Candidate& one : candidates) {
+    ranked.push_back({{one.is_ready, !one.is_empty, !goes_early(one)}, 0, std::move(one)});
+  }
+  const auto key = [](const Ranked& one) {
+    return std::tie(one.tier, one.smallness, one.candidate.utilization, one.candidate.name);
+  };
+  std::ranges::sort(ranked, {}, key);
+  if (balance) {
+    std::map<GroupId, int> taken;
+    for (Ranked& one : ranked) {
+      const TrackedGroup& group = *fleet_.find(one.candidate.group);
+      one.smallness = taken[group.id()]++ + removals_.pending_in(group) - group.report.target;
+    }
+    std::ranges::sort(ranked, {}, key);
+  }
+  std::ranges::transform(ranked, candidates.begin(),
+                         [](Ranked& one) { return std::move(one.candidate); });
+}
+
+}  // namespace bellows

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <expected>
+#include <string>
+#include <vector>
+
+#include "control/down/removals.h"
+#include "control/groups/fleet.h"
+
+namespace bellows {
+
+// Why a node stays.
+struct Stay {
+  Unremovable reason = Unremovable::kOther;
+  std::string facts;
+};
+
+// A node that may go, if its pods have somewhere to move.
+struct Candidate {
+  NodeName name;
+  Uid uid;
+  GroupId group;
+  bool is_ready = true;
+  bool is_empty = true;
+  double utilization = 0;
+};
+
+// The tests that a node passes alone, before any pod is moved in a rehearsal.
+class Eligibility {
+ public:
+  Eligibility(const Cluster& cluster, Fleet& fleet, const Removals& removals, const Turn& turn,
+              const ScaleDownOptions& options);
+
+  std::expected<Candidate, Stay> test(NodeId id) const;
+
+  // How many more nodes the group may lose.
+  int spare_in(const TrackedGroup& group) const;
+
+  // Broken and empty nodes first, then the least used. With balancing, larger groups give first.
+  void sort(std::vector<Candidate>& candidates, bool balance,
+            absl::FunctionRef<bool(const Candidate&)> goes_early) const;
+
+ private:
+  const Cluster& cluster_;
+  Fleet& fleet_;
+  const Removals& removals_;
+  const Turn& turn_;
+  const ScaleDownOptions& options_;
+};
+
+}  // namespace bellows

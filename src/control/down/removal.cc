@@ -1,0 +1,135 @@
+#include "control/down/removal.h"
+
+#include <algorithm>
+
+namespace bellows {
+namespace {
+
+// How long to wait when a look shows pods that the watch does not.
+constexpr Duration kLookAgain = 1s;
+
+// Pods that tolerate the taint may keep landing.
+constexpr int kMostRoundsOfLatecomers = 2;
+
+}  // namespace
+
+Removal::Removal(const Means& means, const Node& node, Kind kind)
+    : means_(means),
+      kind_(kind),
+      began_(means.turn.now()),
+      evictions_(means.cluster, means.turn, means.options) {
+  means.marks.want(node, Marks::Mark::kDeleting, began_);
+}
+
+void Removal::look_again(Instant at) {
+  if (stage_ != Stage::kEmpty) return;
+  stage_ = Stage::kPausing;
+  look_at_ = at;
+  if (means_.turn.reached(at)) means_.turn.step_again();
+}
+
+std::optional<Instant> Removal::empty_since() const {
+  return stage_ == Stage::kEmpty ? std::optional(look_at_) : std::nullopt;
+}
+
+std::optional<Abort> Removal::advance(NodeId id) {
+  Turn& turn = means_.turn;
+  const Node node = means_.cluster.placement().node(id);
+
+  if (stage_ == Stage::kTainting) {
+    const std::optional<Result<>> tainted = means_.marks.deletion_taint(node.name);
+    if (!tainted) return std::nullopt;
+    if (!*tainted) return Abort{"it could not be tainted: " + tainted->error().message, true};
+    turn.note(Notice::About::kNode, node.ref(), "ScaleDown",
+              "marked the node as toBeDeleted/unschedulable");
+    const Duration pause = kind_ == Kind::kPreemption ? 0s : means_.pause(turn.now() - began_);
+    look_at_ = after(turn.now(), pause);
+    stage_ = Stage::kPausing;
+  }
+  if (stage_ == Stage::kListing && listing_->has_value()) {
+    const Outcome& listed = **listing_;
+    if (!listed) return Abort{"its pods could not be listed: " + listed.error().message, true};
+    if (auto abort = look(id, *listed)) return abort;
+  }
+  if (stage_ == Stage::kEvicting) {
+    const Evictions::Progress progress = evictions_.advance(node.ready);
+    if (progress.failure) return Abort{*progress.failure, true};
+    if (progress.is_over) stage_ = Stage::kPausing;
+  }
+  if (stage_ == Stage::kPausing && !(delayed_since_ && is_delayed(node)) &&
+      turn.reached(look_at_)) {
+    stage_ = Stage::kListing;
+    listing_ = std::make_shared<std::optional<Outcome>>();
+    turn.send(ListPods{node.name},
+              [listing = listing_](const Outcome& outcome) { *listing = outcome; });
+  }
+  return std::nullopt;
+}
+
+std::optional<Abort> Removal::look(NodeId id, const std::vector<Pod>& listed) {
+  const Instant now = means_.turn.now();
+  std::vector<const Pod*> unasked;
+  bool awaits_exit = false;
+  for (const Pod& pod : listed) {
+    if (!evictions_.knows(pod)) unasked.push_back(&pod);
+    awaits_exit |= evictions_.knows(pod) && !evictions_.has_given_up_on(pod);
+  }
+  const Drain drain = assess_drain(unasked, means_.cluster, means_.rules, now);
+  if (auto abort = object_to(id, drain)) return abort;
+  has_looked_ = true;
+
+  look_at_ = now;
+  if (awaits_exit) {
+    look_at_ += kLookAgain;
+    stage_ = Stage::kEvicting;
+  } else if (evict_more(drain)) {
+    stage_ = Stage::kEvicting;
+  } else {
+    stage_ = is_delayed(means_.cluster.placement().node(id)) ? Stage::kPausing : Stage::kEmpty;
+  }
+  return std::nullopt;
+}
+
+std::optional<Abort> Removal::object_to(NodeId id, const Drain& drain) {
+  if (kind_ == Kind::kPreemption) return std::nullopt;
+
+  // Once under way, the drain's own evictions use up budgets, and the rest wait their turn.
+  if (!drain.blockers.empty() &&
+      (!has_looked_ || drain.blockers.front().cause != Blocker::Cause::kBudgetExhausted)) {
+    return Abort{drain.blockers.front().text()};
+  }
+  if (drain.awaits_completion) return Abort{"a pod has asked to run to completion on it"};
+  if (drain.movers.empty()) return std::nullopt;
+
+  const bool came_late = std::ranges::any_of(
+      drain.movers, [&](const Pod* pod) { return has_looked_ && pod->created + 1s > began_; });
+  const int rounds = kMostRoundsOfLatecomers + static_cast<int>(means_.options.bands.size());
+  if (kind_ == Kind::kEmpty || (came_late && ++latecomer_rounds_ > rounds)) {
+    return Abort{fmt::format("pod {} has landed on it", drain.movers.front()->ref.text())};
+  }
+  return means_.find_room(id, drain);
+}
+
+// DaemonSet pods go last, so that the others have DNS and logging until they end.
+bool Removal::evict_more(const Drain& drain) {
+  std::vector<const Pod*> next = evictions_.first_band(drain.movers);
+  for (const Pod* pod : next) evictions_.add(*pod, kind_ == Kind::kDrain);
+  if (!next.empty()) return true;
+  if (kind_ == Kind::kPreemption || std::exchange(daemons_asked_, true)) return false;
+
+  const bool by_default = kind_ == Kind::kEmpty ? means_.options.evict_daemons_when_empty
+                                                : means_.options.evict_daemons_when_drained;
+  std::ranges::copy_if(drain.daemons, std::back_inserter(next), [&](const Pod* pod) {
+    return pod->traits->evict_daemon.value_or(by_default);
+  });
+  for (const Pod* pod : next) evictions_.add(*pod, false);
+  return !next.empty();
+}
+
+bool Removal::is_delayed(const Node& node) {
+  if (!node.deletion_delayed) return false;
+  if (!delayed_since_) delayed_since_ = means_.turn.now();
+  return !means_.turn.reached(after(*delayed_since_, means_.options.deletion_delay_timeout));
+}
+
+}  // namespace bellows

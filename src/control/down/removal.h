@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "control/down/evictions.h"
+#include "control/down/marks.h"
+#include "plan/drain_rules.h"
+
+namespace bellows {
+
+// Why a removal was called off.
+struct Abort {
+  std::string why;
+  bool is_failure = false;  // Something went wrong, rather than the node being needed after all.
+};
+
+// Empties one node: taint, pause, look, evict, and look again until nothing is left. Every look
+// is a fresh list of the node's pods, so a late watch cannot hide one.
+class Removal {
+ public:
+  enum class Kind { kEmpty, kDrain, kPreemption };
+
+  struct Means {
+    const Cluster& cluster;
+    Marks& marks;
+    Turn& turn;
+    const RemovalOptions& options;
+    const DrainRules& rules;
+    std::function<Duration(Duration taint_latency)> pause;
+    std::function<std::optional<Abort>(NodeId, const Drain&)> find_room;
+  };
+
+  Removal(const Means& means, const Node& node, Kind kind);
+
+  std::optional<Abort> advance(NodeId id);
+
+  // Takes back the finding that the node is empty, until a look at that time confirms it.
+  void look_again(Instant at);
+
+  Kind kind() const { return kind_; }
+  Instant began() const { return began_; }
+  bool has_looked() const { return has_looked_; }
+  bool is_evicting() const { return stage_ == Stage::kEvicting; }
+  std::optional<Instant> empty_since() const;
+
+ private:
+  enum class Stage { kTainting, kPausing, kListing, kEvicting, kEmpty };
+
+  std::optional<Abort> look(NodeId id, const std::vector<Pod>& listed);
+  std::optional<Abort> object_to(NodeId id, const Drain& drain);
+  bool evict_more(const Drain& drain);
+  bool is_delayed(const Node& node);
+
+  const Means& means_;
+  Kind kind_;
+  Instant began_;
+  Evictions evictions_;
+  Stage stage_ = Stage::kTainting;
+  Instant look_at_;
+  std::shared_ptr<std::optional<Outcome>> listing_;
+  bool has_looked_ = false;
+  bool daemons_asked_ = false;
+  int latecomer_rounds_ = 0;
+  std::optional<Instant> delayed_since_;
+};
+
+}  // namespace bellows

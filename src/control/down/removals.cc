@@ -1,0 +1,244 @@
+#include "control/down/removals.h"
+
+#include <algorithm>
+
+namespace bellows {
+namespace {
+
+using About = Notice::About;
+using RemovalKind = Removal::Kind;
+
+// A drained node waits this long for its group or the view to come back.
+constexpr Duration kPatience = 2min;
+
+// Nodes that are emptied together go to the provider together.
+constexpr Duration kSiblingWait = 300ms;
+
+constexpr int kMostRefusals = 3;
+constexpr Duration kRetryAfter = 2s;
+
+}  // namespace
+
+Removals::Removals(Cluster& cluster, Fleet& fleet, Orders& orders, Marks& marks, Turn& turn,
+                   const Options& options, const DrainRules& rules)
+    : cluster_(cluster),
+      fleet_(fleet),
+      orders_(orders),
+      turn_(turn),
+      means_{cluster,
+             marks,
+             turn,
+             options.removal,
+             rules,
+             [this](Duration latency) { return pause(latency); },
+             [this](NodeId id, const Drain& drain) { return find_room(id, drain); }} {}
+
+void Removals::begin(const Fleet::Membership& membership, RemovalKind kind) {
+  const Node& node = cluster_.placement().node(*membership.member->node);
+  const GroupId& group = membership.group->id();
+  entries_.emplace(node.name, Entry{.removal = Removal(means_, node, kind),
+                                    .node = node.ref(),
+                                    .group = group,
+                                    .instance = membership.member->instance.id,
+                                    .was_ready = membership.member->standing == Standing::kReady});
+  if (kind != RemovalKind::kPreemption) history_[group].began = turn_.now();
+}
+
+void Removals::advance(bool view_is_whole) {
+  std::map<GroupId, std::vector<NodeName>> by_group;
+  for (auto next = entries_.begin(); next != entries_.end();) {
+    const NodeName name = next->first;
+    Entry& entry = (next++)->second;
+    if (entry.removal.kind() != RemovalKind::kEmpty) last_drain_ = turn_.now();
+    if (entry.is_ordered) continue;
+
+    const std::optional<NodeId> id = cluster_.find_node(entry.node.uid);
+    if (is_gone(entry)) {
+      conclude(name);
+    } else if (!id) {
+      abort(name, {"its Node was deleted"});
+    } else if (const std::optional<Abort> reason = advance(entry, *id, view_is_whole)) {
+      abort(name, *reason);
+    } else if (entry.removal.kind() != RemovalKind::kPreemption && !entry.blocked_since) {
+      by_group[entry.group].push_back(name);
+    }
+  }
+  for (const auto& [group, siblings] : by_group) order_batch(*fleet_.find(group), siblings);
+}
+
+std::optional<Abort> Removals::advance(Entry& entry, NodeId id, bool view_is_whole) {
+  const Node& node = cluster_.placement().node(id);
+  const TrackedGroup* group = fleet_.find(entry.group);
+  if (group == nullptr || !group->is_managed()) return Abort{"its group is no longer managed"};
+  if (entry.removal.kind() == RemovalKind::kPreemption) {
+    if (!node.preempted) return Abort{"the notice of preemption was withdrawn"};
+    return entry.removal.advance(id);
+  }
+  if (node.scale_down_disabled) return Abort{"it was annotated scale-down-disabled"};
+
+  if (view_is_whole && group->hold == Hold::kNone) {
+    entry.blocked_since.reset();
+    return entry.removal.advance(id);
+  }
+  if (!entry.blocked_since) entry.blocked_since = turn_.now();
+  entry.removal.look_again(turn_.now());
+  const bool has_work_to_lose = entry.removal.has_looked() && group->hold != Hold::kStopped;
+  if (has_work_to_lose && !turn_.reached(*entry.blocked_since + kPatience)) return std::nullopt;
+  return Abort{view_is_whole ? "its group is held: " + group->hold_reason
+                             : "the view of the cluster is stale"};
+}
+
+void Removals::order_batch(TrackedGroup& group, const std::vector<NodeName>& siblings) {
+  std::vector<NodeName> batch;
+  Instant send_at = kNever;
+  bool more_to_come = false;
+  for (const NodeName& name : siblings) {
+    Entry& entry = entries_.at(name);
+    const std::optional<Instant> since = entry.removal.empty_since();
+    if (!since) {
+      more_to_come |= !entry.removal.is_evicting();
+    } else if (means_.options.batch_interval > 0s &&
+               !std::exchange(entry.has_waited_for_batch, true)) {
+      Instant& due = batch_due_[group.id()];
+      if (due <= turn_.now()) due = after(turn_.now(), means_.options.batch_interval);
+      entry.removal.look_again(due);
+    } else {
+      batch.push_back(name);
+      send_at = std::min(send_at, *since + kSiblingWait);
+    }
+  }
+  if (batch.empty() || (more_to_come && !turn_.reached(send_at))) return;
+
+  // The minimum may have been raised, or the target lowered, since these began.
+  const GroupSettings& settings = group.settings.values;
+  while (!batch.empty() &&
+         group.report.target - std::ssize(group.removing) - std::ssize(batch) < settings.min) {
+    abort(batch.back(), {"its group is at its minimum size"});
+    batch.pop_back();
+  }
+  if (batch.empty()) return;
+
+  // A broken machine is not worth keeping.
+  RemoveInstances order{.group = group.id(), .floor = settings.min};
+  order.stop_only =
+      settings.scale_down_mode == ScaleDownMode::kDeallocate && group.report.can_stop_instances;
+  const auto was_ready = [&](const NodeName& name) { return entries_.at(name).was_ready; };
+  if (order.stop_only && !std::ranges::all_of(batch, was_ready)) {
+    order.stop_only = false;
+    std::erase_if(batch, was_ready);
+    turn_.step_again();
+  }
+  for (const NodeName& name : batch) {
+    entries_.at(name).is_ordered = true;
+    order.instances.push_back(entries_.at(name).instance);
+  }
+  orders_.remove(group, order, [this, batch](const Outcome& outcome) {
+    for (const NodeName& name : batch) order_ended(name, outcome);
+  });
+}
+
+void Removals::order_ended(const NodeName& name, const Outcome& outcome) {
+  Entry& entry = entries_.at(name);
+  entry.is_ordered = false;
+  if (outcome || is_gone(entry)) {
+    conclude(name);
+  } else if (is_passing(outcome.error()) && ++entry.refusals < kMostRefusals) {
+    entry.removal.look_again(turn_.now() + kRetryAfter);
+  } else {
+    turn_.count({.of = Tally::Of::kErrors, .reason = "cloudProviderError"});
+    abort(name, {"its machine could not be removed: " + outcome.error().message, true});
+  }
+}
+
+bool Removals::is_gone(const Entry& entry) const {
+  const TrackedGroup* group = fleet_.find(entry.group);
+  if (group == nullptr || group->report.hold >= Hold::kFrozen) return false;
+  const Member* member = group->census.find(entry.instance);
+  return member == nullptr || member->standing >= Standing::kStopped;
+}
+
+void Removals::conclude(const NodeName& name) {
+  const Entry entry = std::move(entries_.extract(name).mapped());
+  ended_.push_back(name);
+  means_.marks.abandon(name);
+  const TrackedGroup* group = fleet_.find(entry.group);
+  const RemovalKind kind = entry.removal.kind();
+  if (group == nullptr || kind == RemovalKind::kPreemption) return;
+
+  const bool was_empty = kind == RemovalKind::kEmpty;
+  turn_.note(About::kNode, entry.node, "ScaleDown", "node removed by cluster autoscaler");
+  turn_.note(About::kAutoscaler, {}, was_empty ? "ScaleDownEmpty" : "ScaleDown",
+             was_empty ? fmt::format("Scale-down: empty node {} removed", name)
+                       : fmt::format("Scale-down: node {} removed with drain", name));
+  const char* reason = !entry.was_ready ? "unready" : was_empty ? "empty" : "underutilized";
+  turn_.count(fleet_.setbacks().tally(Tally::Of::kScaledDownNodes, *group, 1, reason));
+  turn_.count({Tally::Of::kNodeDeletionSeconds, to_seconds(turn_.now() - entry.removal.began())});
+}
+
+void Removals::abort(const NodeName& name, const Abort& abort) {
+  const Entry entry = std::move(entries_.extract(name).mapped());
+  ended_.push_back(name);
+  if (abort.is_failure) history_[entry.group].failed = turn_.now();
+  if (const std::optional<NodeId> id = cluster_.find_node(entry.node.uid)) {
+    means_.marks.want(cluster_.placement().node(*id), Marks::Mark::kNone, turn_.now());
+    turn_.warn(About::kNode, entry.node, "ScaleDownFailed", "the node stays: " + abort.why);
+  }
+}
+
+void Removals::abort_all(const std::string& why) {
+  std::vector<NodeName> names;
+  for (const auto& [name, entry] : entries_) {
+    if (!entry.is_ordered) names.push_back(name);
+  }
+  for (const NodeName& name : names) abort(name, {why});
+}
+
+int Removals::count(std::optional<RemovalKind> kind) const {
+  return static_cast<int>(std::ranges::count_if(entries_, [&](const auto& entry) {
+    const RemovalKind own = entry.second.removal.kind();
+    return kind ? own == *kind : own != RemovalKind::kPreemption;
+  }));
+}
+
+int Removals::pending_in(const TrackedGroup& group) const {
+  return static_cast<int>(std::ranges::count_if(entries_, [&](const auto& entry) {
+    return entry.second.group == group.id() && !is_gone(entry.second);
+  }));
+}
+
+void Removals::for_each(absl::FunctionRef<void(NodeId, const Drain&)> visit) const {
+  for (const auto& [name, entry] : entries_) {
+    if (const std::optional<NodeId> id = cluster_.find_node(entry.node.uid)) {
+      visit(*id, assess_drain(cluster_.pods_on(*id), cluster_, means_.rules, turn_.now()));
+    }
+  }
+}
+
+void Removals::rehearse(Rehearsal& rehearsal, std::optional<NodeId> except) const {
+  for (const NodeId id : fleet_.totals().departing) rehearsal.close(id);
+  for (const auto& [name, entry] : entries_) {
+    if (const std::optional<NodeId> id = cluster_.find_node(entry.node.uid)) rehearsal.close(*id);
+  }
+  for_each([&](NodeId id, const Drain& drain) {
+    if (id != except) rehearsal.assume_drained(id, drain.movers);
+  });
+}
+
+std::optional<Abort> Removals::find_room(NodeId id, const Drain& drain) {
+  const Trial trial(cluster_.placement());
+  Rehearsal rehearsal(cluster_, cluster_.placement());
+  rehearse(rehearsal, id);
+  const auto moved = rehearsal.vacate(id, drain.movers);
+  return moved ? std::nullopt : std::optional(Abort{moved.error().text()});
+}
+
+Duration Removals::pause(Duration taint_latency) {
+  if (!means_.options.dynamic_delay) return means_.options.delay_after_taint;
+  std::erase_if(taint_latencies_, [&](const auto& sample) {
+    return sample.first + 1h < turn_.now() || sample.second <= taint_latency;
+  });
+  taint_latencies_.emplace_back(turn_.now(), taint_latency);
+  return 2 * taint_latencies_.front().second;
+}
+
+}  // namespace bellows

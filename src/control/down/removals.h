@@ -1,0 +1,89 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "control/down/removal.h"
+#include "control/groups/orders.h"
+#include "plan/rehearsal.h"
+
+namespace bellows {
+
+// The removals under way. It calls one off at any doubt, and hands emptied nodes to their provider
+// in batches.
+class Removals {
+ public:
+  // When a removal from a group last began, and last failed.
+  struct History {
+    std::optional<Instant> began;
+    std::optional<Instant> failed;
+  };
+
+  Removals(Cluster& cluster, Fleet& fleet, Orders& orders, Marks& marks, Turn& turn,
+           const Options& options, const DrainRules& rules);
+
+  void begin(const Fleet::Membership& membership, Removal::Kind kind);
+
+  // While the view is not whole, nothing is evicted or removed.
+  void advance(bool view_is_whole);
+
+  // Calls off those that can still be called off.
+  void abort_all(const std::string& why);
+
+  bool contains(const NodeName& node) const { return entries_.contains(node); }
+  int count(std::optional<Removal::Kind> kind = std::nullopt) const;
+
+  // How many nodes the group will lose that its target still counts.
+  int pending_in(const TrackedGroup& group) const;
+
+  void for_each(absl::FunctionRef<void(NodeId, const Drain&)> visit) const;
+
+  // Closes the nodes that are going, and finds their pods room.
+  void rehearse(Rehearsal& rehearsal, std::optional<NodeId> except = std::nullopt) const;
+
+  // The nodes whose removal has ended, one way or the other, since this was last asked.
+  std::vector<NodeName> take_ended() { return std::exchange(ended_, {}); }
+
+  const std::map<GroupId, History>& history() const { return history_; }
+  Instant last_drain() const { return last_drain_; }
+
+ private:
+  struct Entry {
+    Removal removal;
+    ObjectRef node;
+    GroupId group;
+    InstanceId instance;
+    bool was_ready = true;
+    bool is_ordered = false;
+    bool has_waited_for_batch = false;
+    int refusals = 0;
+    std::optional<Instant> blocked_since;
+  };
+
+  std::optional<Abort> advance(Entry& entry, NodeId id, bool view_is_whole);
+  std::optional<Abort> find_room(NodeId id, const Drain& drain);
+  Duration pause(Duration taint_latency);
+  void order_batch(TrackedGroup& group, const std::vector<NodeName>& siblings);
+  void order_ended(const NodeName& name, const Outcome& outcome);
+  bool is_gone(const Entry& entry) const;
+  void conclude(const NodeName& name);
+  void abort(const NodeName& name, const Abort& abort);
+
+  Cluster& cluster_;
+  Fleet& fleet_;
+  Orders& orders_;
+  Turn& turn_;
+  Removal::Means means_;
+
+  std::map<NodeName, Entry> entries_;
+  std::vector<NodeName> ended_;
+  std::map<GroupId, History> history_;
+  std::map<GroupId, Instant> batch_due_;
+  std::deque<std::pair<Instant, Duration>> taint_latencies_;
+  Instant last_drain_;
+};
+
+}  // namespace bellows

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "control/down/survey.h"
+#include "control/groups/limits.h"
+
+namespace bellows {
+
+// Times how long each node has been unneeded, and begins its removal once a fresh check agrees.
+class ScaleDown {
+ public:
+  ScaleDown(Cluster& cluster, Fleet& fleet, Removals& removals, Marks& marks,
+            const WaitingPods& waiting, Turn& turn, const Options& options,
+            const DrainRules& rules);
+
+  // Something has changed that may make a node needed or unneeded.
+  void nudge() { is_stale_ = true; }
+
+  void recall(std::map<NodeName, Instant> unneeded_since);
+
+  // Time that passed unseen does not count towards any node's removal.
+  void wake(const Gap& gap);
+
+  void run();
+
+  // Nothing is unneeded while the cluster is unhealthy.
+  void stand_down();
+
+  const std::map<NodeName, Instant>& unneeded_since() const { return unneeded_since_; }
+  bool is_unneeded(const NodeName& node) const { return unneeded_since_.contains(node); }
+  void describe(Status& status) const;
+
+ private:
+  void survey();
+  void adopt(Survey::Findings findings);
+  void release(const NodeName& name, Instant unneeded_since);
+  std::vector<Candidate> ripe_candidates();
+  void begin_removals(std::vector<Candidate> ripe);
+  bool has_room_to_drain(const Drain& drain, const Disruptions& disruptions) const;
+  void announce(const Candidate& candidate, const Drain& drain);
+  Instant cooldown_end(const TrackedGroup& group) const;
+  Instant cooldown_end() const;
+
+  Cluster& cluster_;
+  Fleet& fleet_;
+  Removals& removals_;
+  Marks& marks_;
+  const WaitingPods& waiting_;
+  Turn& turn_;
+  const Options& options_;
+  const DrainRules& rules_;
+  Eligibility eligibility_;
+
+  std::map<NodeName, Instant> unneeded_since_;
+  std::map<NodeName, Stay> staying_;  // Unneeded nodes too, while they wait.
+  Survey::Sources sources_;
+  std::optional<Survey> survey_;
+  bool is_stale_ = true;
+  std::optional<Instant> surveyed_at_;
+  Instant choose_at_ = kNever;
+};
+
+}  // namespace bellows

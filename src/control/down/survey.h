@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "control/down/eligibility.h"
+#include "control/up/waiting_pods.h"
+#include "plan/rehearsal.h"
+
+namespace bellows {
+
+// Closes the nodes that are going, spares the candidates, and holds room for every expected pod.
+void prepare(Rehearsal& rehearsal, const Cluster& cluster, const Removals& removals,
+             const WaitingPods& waiting, std::span<const Candidate> candidates);
+
+// One pass over all nodes, to find those that the cluster could do without all together. It works
+// on a snapshot, a slice at a time, so that it never delays a scale-up.
+class Survey {
+ public:
+  struct Sources {
+    const Cluster& cluster;
+    Fleet& fleet;
+    const Eligibility& eligibility;
+    const Removals& removals;
+    const WaitingPods& waiting;
+    const DrainRules& rules;
+    const Turn& turn;
+    const std::map<NodeName, Instant>& unneeded_before;
+    bool balance = false;
+  };
+
+  struct Findings {
+    std::vector<NodeName> unneeded;
+    std::map<NodeName, Stay> staying;
+  };
+
+  explicit Survey(const Sources& sources);
+
+  // Does one slice, and returns the findings after the last.
+  std::optional<Findings> advance();
+
+ private:
+  std::optional<Stay> try_without(const Candidate& candidate, NodeId id);
+
+  const Sources& sources_;
+  std::vector<Candidate> candidates_;
+  std::size_t next_ = 0;
+  std::map<GroupId, int> spare_;
+  std::unique_ptr<Placement> snapshot_;
+  std::optional<Rehearsal> rehearsal_;
+  Findings findings_;
+};
+
+}  // namespace bellows

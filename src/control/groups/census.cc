@@ -1,0 +1,191 @@
+#include "control/groups/census.h"
+
+#include <algorithm>
+
+namespace bellows {
+namespace {
+
+using enum Standing;
+
+constexpr Duration kSettlingTime = 1min;
+
+// How far the Nodes may lag behind a provider that says that one has joined.
+constexpr Duration kJoinLag = 1min;
+
+std::optional<NodeId> node_of(const Instance& instance, const Cluster& cluster) {
+  if (instance.provider_id.empty()) return cluster.find_node(instance.node);
+  if (const auto id = cluster.find_node(instance.provider_id)) return id;
+  const auto named = cluster.find_node(instance.node);
+  return named && cluster.placement().node(*named).provider_id.empty() ? named : std::nullopt;
+}
+
+bool offers_each(const Node& node, const Resources& expected) {
+  return std::ranges::all_of(expected.extended, [&](const auto& resource) {
+    return node.allocatable.get(resource.first) > 0;
+  });
+}
+
+bool counts_towards_target(Standing standing) { return standing < kStopped; }
+
+}  // namespace
+
+Census::Setbacks Census::take(const Group& group, const Conditions& conditions) {
+  Setbacks setbacks;
+  auto earlier = std::exchange(histories_, {});
+  members_.clear();
+  counts_ = {};
+  next_deadline_ = kNever;
+
+  for (const Instance& instance : group.instances) {
+    History history = earlier[instance.id];
+    Member member{instance, node_of(instance, conditions.cluster)};
+    member.standing = judge(member, history, conditions);
+    member.usable_since = history.usable_since;
+
+    const bool was_arriving = history.standing == kAwaited || history.standing == kStarting;
+    if (member.standing == kFailed && history.standing != kFailed) {
+      setbacks.failures.push_back(instance.failure.value_or(Error{.message = "no cause given"}));
+    } else if (was_arriving && !history.was_usable &&
+               (member.standing == kOverdue || member.standing == kUnready)) {
+      ++setbacks.timed_out;
+    }
+    ++counts_[std::to_underlying(member.standing)];
+    history.standing = member.standing;
+    history.index = members_.size();
+    histories_[instance.id] = history;
+    members_.push_back(std::move(member));
+  }
+  setbacks.timed_out += count_unfilled(group, conditions);
+
+  // A rollout's surge is not extra capacity, so the target bounds what is on its way.
+  const int accounted = static_cast<int>(std::ranges::count_if(members_, [](const Member& member) {
+    return counts_towards_target(member.standing) && member.standing != kAwaited;
+  }));
+  awaited_ = std::max(0, group.target - accounted - written_off_);
+  tally(conditions);
+  return setbacks;
+}
+
+Standing Census::judge(const Member& member, History& history, const Conditions& conditions) {
+  switch (member.instance.state) {
+    case InstanceState::kDeleting:
+      return kLeaving;
+    case InstanceState::kEvicted:
+      return kEvicted;
+    case InstanceState::kStopped:
+      history = {};
+      return kStopped;
+    default:
+      return member.node ? judge_node(member, history, conditions)
+                         : judge_nodeless(member.instance, history, conditions);
+  }
+}
+
+Standing Census::judge_nodeless(const Instance& instance, History& history,
+                                const Conditions& conditions) {
+  history.usable_since = kNever;
+  if (instance.state == InstanceState::kFailed && !instance.has_joined) return kFailed;
+  const bool had_node = history.standing && (is_serving(*history.standing) || history.was_usable);
+
+  // It may be running pods for some other cluster, so it is never ours to remove.
+  if (instance.has_joined) {
+    if (!history.joined_at) history.joined_at = conditions.now;
+    return !had_node && in_time(*history.joined_at, kJoinLag, conditions.now) ? kAwaited : kLost;
+  }
+  if (!history.waiting_since) {
+    history.waiting_since =
+        !history.standing && unfilled_since_ ? *unfilled_since_ : conditions.now;
+  }
+  const Instant since = *history.waiting_since;
+  if (!in_time(since, conditions.settings.provision_time, conditions.now)) return kOverdue;
+  return had_node && conditions.now >= waking_until_ ? kLost : kAwaited;
+}
+
+Standing Census::judge_node(const Member& member, History& history, const Conditions& conditions) {
+  const Node& node = conditions.cluster.placement().node(*member.node);
+  const Instant now = conditions.now;
+  const Duration startup_time = conditions.settings.startup_time;
+  history.waiting_since.reset();
+  if (node.suspended) return kSuspended;
+
+  const bool usable = conditions.readiness.is_usable(node);
+  if (usable && (history.was_usable || offers_each(node, conditions.expected) ||
+                 !in_time(node.created, startup_time, now))) {
+    history.usable_since = std::min(history.usable_since, now);
+    history.was_usable = true;
+    history.booting_since.reset();
+    return kReady;
+  }
+  history.has_settled |= after(history.usable_since, kSettlingTime) <= now;
+  history.usable_since = kNever;
+  if (member.instance.state == InstanceState::kFailed) return kUnready;
+
+  const bool is_booting = now < waking_until_ || history.standing == kStopped ||
+                          member.instance.state == InstanceState::kCreating;
+  if (is_booting && !history.booting_since) history.booting_since = now;
+  if (history.booting_since && in_time(*history.booting_since, startup_time, now)) return kStarting;
+  return !history.has_settled && in_time(node.created, startup_time, now) ? kStarting : kUnready;
+}
+
+// Returns how many have just run out of time.
+int Census::count_unfilled(const Group& group, const Conditions& conditions) {
+  const auto filled = std::ranges::count_if(
+      members_, [](const Member& member) { return counts_towards_target(member.standing); });
+  const int unfilled = std::max(0, group.target - static_cast<int>(filled));
+  if (unfilled > unfilled_ || !unfilled_since_) unfilled_since_ = conditions.now;
+  unfilled_ = unfilled;
+  written_off_ = std::min(written_off_, unfilled);
+  if (unfilled == written_off_) {
+    unfilled_since_.reset();
+    return 0;
+  }
+  if (in_time(*unfilled_since_, conditions.settings.provision_time, conditions.now)) return 0;
+  unfilled_since_.reset();
+  return unfilled - std::exchange(written_off_, unfilled);
+}
+
+void Census::tally(const Conditions& conditions) {
+  node_counts_ = {.ready = count(kReady),
+                  .not_started = count(kStarting),
+                  .suspended = count(kSuspended),
+                  .unready = count(kUnready),
+                  .unregistered = count(kAwaited) + count(kLost),
+                  .long_unregistered = count(kOverdue)};
+  for (const Member& member : members_) {
+    if (!member.node) continue;
+    if (member.standing == kStopped) ++node_counts_.suspended;
+    if (member.standing == kEvicted || member.standing == kLeaving) ++node_counts_.being_deleted;
+    if (member.standing == kUnready &&
+        conditions.readiness.only_lacks_gpu(conditions.cluster.placement().node(*member.node))) {
+      ++node_counts_.resource_unready;
+    }
+  }
+}
+
+bool Census::in_time(Instant since, Duration limit, Instant now) {
+  const Instant deadline = after(since, limit);
+  if (now >= deadline) return false;
+  next_deadline_ = std::min(next_deadline_, deadline);
+  return true;
+}
+
+void Census::restart_deadlines() {
+  unfilled_since_.reset();
+  for (auto& [id, history] : histories_) {
+    history.waiting_since.reset();
+    history.booting_since.reset();
+  }
+}
+
+const Member* Census::find(const InstanceId& id) const {
+  const auto found = histories_.find(id);
+  return found == histories_.end() ? nullptr : &members_[found->second.index];
+}
+
+int Census::dead() const { return count(kOverdue) + count(kFailed) + count(kEvicted); }
+
+bool Census::has_served() const {
+  return std::ranges::any_of(histories_, [](const auto& entry) { return entry.second.was_usable; });
+}
+
+}  // namespace bellows

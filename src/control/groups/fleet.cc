@@ -1,0 +1,335 @@
+#include "control/groups/fleet.h"
+
+#include <algorithm>
+
+namespace bellows {
+namespace {
+
+// How long after a start a stale Node may still turn out to be down.
+constexpr Duration kWakingTime = 5min;
+
+// A pool emptied this shortly before an outage was emptied by a stop of the whole cluster.
+constexpr Duration kStoppingTime = 10min;
+
+// No cluster stops and starts within the time that a restart of this process takes.
+constexpr Duration kLongestRestart = 2min;
+
+const Symbol kControlPlaneLabel("node-role.kubernetes.io/control-plane");
+
+bool is_stoppable(const Group& group) {
+  return group.can_stop_instances || group.stops_by_emptying;
+}
+
+}  // namespace
+
+Fleet::Fleet(const Cluster& cluster, Turn& turn, const Options& options, ProviderTraits traits)
+    : cluster_(cluster),
+      turn_(turn),
+      options_(options),
+      traits_(std::move(traits)),
+      readiness_(options.forecast, traits_.gpu_label),
+      setbacks_(turn, options.health, traits_.gpu_label) {}
+
+void Fleet::put(Group report) {
+  TrackedGroup& group = groups_[report.id];
+  group.report = std::move(report);
+  resolve(group);
+}
+
+void Fleet::erase(const GroupId& id) {
+  groups_.erase(id);
+  totals_dirty_ = true;
+}
+
+void Fleet::set_listing(Result<> outcome) {
+  if (outcome.has_value() != listing_.has_value()) {
+    for (const auto& [id, group] : groups_) touch(id);
+  }
+  ever_listed_ |= outcome.has_value();
+  listing_ = std::move(outcome);
+}
+
+void Fleet::set_rules(std::vector<GroupRule> rules) {
+  rules_ = std::move(rules);
+  for (auto& [id, group] : groups_) resolve(group);
+}
+
+void Fleet::resolve(TrackedGroup& group) {
+  group.settings =
+      resolve_settings(group.report, traits_, options_.group_defaults, rules_, &group.settings);
+  if (group.settings.values.scale_down_mode == ScaleDownMode::kDeallocate &&
+      !group.report.can_stop_instances && group.report.hold < Hold::kFrozen) {
+    group.settings.problems.emplace_back(
+        "scaledownmode is deallocate, but its machines cannot be stopped, so they are deleted");
+  }
+  touch(group.id());
+}
+
+void Fleet::node_changed(const Node& node) {
+  totals_dirty_ = true;
+  for (const Symbol& key : {Symbol(node.provider_id), Symbol(node.name)}) {
+    if (const auto owner = owners_.find(key); owner != owners_.end()) touch(owner->second.first);
+  }
+}
+
+void Fleet::daemons_changed(bool known) {
+  daemon_sets_known_ = known;
+  for (const auto& [id, group] : groups_) touch(id);
+}
+
+std::map<GroupId, GroupMemory> Fleet::memory() const {
+  std::map<GroupId, GroupMemory> memory = recalled_;
+  const bool cluster_is_stopping = is_all_empty();
+  for (const auto& [id, group] : groups_) {
+    if (!group.is_managed() || memory.contains(id)) continue;
+    GroupMemory& kept = memory[id] = group.memory();
+    if (cluster_is_stopping) kept.emptied_at.reset();
+  }
+  return memory;
+}
+
+void Fleet::wake(const Gap& gap) {
+  woke_at_ = turn_.now();
+  const bool may_have_stopped = gap.length > (gap.is_restart ? kLongestRestart : 1s);
+  for (auto& [id, group] : groups_) {
+    if (auto memory = recalled_.extract(id)) group.recall(std::move(memory.mapped()));
+    if (group.emptied_at && may_have_stopped && gap.began < *group.emptied_at + kStoppingTime) {
+      group.emptied_at.reset();
+    }
+    group.known_target.reset();
+    group.census.restart_deadlines();
+    touch(id);
+  }
+  recalled_.clear();
+}
+
+bool Fleet::refresh() {
+  for (const auto& [id, group] : groups_) {
+    if (turn_.reached(group.census.next_deadline())) touch(id);
+  }
+  for (const GrowthFailed& failure : growth_failures_) touch(failure.group);
+  if (dirty_.empty() && !totals_dirty_) return false;
+
+  for (const GroupId& id : std::exchange(dirty_, {})) {
+    if (TrackedGroup* group = find(id)) update(*group);
+  }
+  for (const GrowthFailed& failure : std::exchange(growth_failures_, {})) {
+    TrackedGroup* group = find(failure.group);
+    if (group == nullptr) continue;
+    setbacks_.growth_failed(*group, failure.error, 0);
+    group->last_write.reset();
+    group->census.write_off_unfilled();
+    update(*group);
+  }
+  total_up();
+
+  // Most nodes down just after a gap, where machines can be stopped, is a cluster that is starting.
+  if (!totals_.healthy && turn_.now() < woke_at_ + kWakingTime && can_be_stopped()) {
+    for (auto& [id, group] : groups_) {
+      group.census.expect_boots_until(woke_at_ + kWakingTime);
+      update(group);
+    }
+    total_up();
+  }
+  return true;
+}
+
+void Fleet::update(TrackedGroup& group) {
+  const auto is_down = [](Hold hold) { return hold >= Hold::kFrozen; };
+  const Hold before = group.hold;
+  notice_other_writers(group);
+  settle_hold(group);
+  if (is_down(before) && !is_down(group.hold)) group.census.restart_deadlines();
+  if (before == Hold::kStopped && group.hold != Hold::kStopped) {
+    group.census.expect_boots_until(turn_.now() + kWakingTime);
+  }
+
+  const Forecast::Sources sources{cluster_, readiness_, daemon_sets_known_,
+                                  options_.forecast.learned_lifetime, turn_.now()};
+  if (group.is_managed() && group.forecast.next().empty()) {
+    group.forecast.update(group.report.node_template, {}, sources);
+  }
+  count_members(group);
+  if (group.is_managed()) {
+    group.forecast.update(group.report.node_template, group.census.members(), sources);
+  }
+  const NodeCounts nodes = group.census.node_counts();
+  group.is_healthy = !too_many_unready(nodes.unready, nodes.registered() - nodes.being_deleted);
+  turn_.reached(group.census.next_deadline());
+  index(group);
+}
+
+void Fleet::notice_other_writers(TrackedGroup& group) {
+  const Group& report = group.report;
+  if (report.target > 0 || report.hold == Hold::kStopped ||
+      !group.settings.values.stop_when_emptied) {
+    group.emptied_at.reset();
+  }
+  if (report.hold >= Hold::kFrozen || !listing_ || !group.is_managed()) {
+    group.known_target.reset();
+    return;
+  }
+  if (group.is_writing()) return;
+  const std::optional<int> known = std::exchange(group.known_target, report.target);
+  if (!known || *known == report.target) return;
+
+  const bool has_stopped_instance = std::ranges::any_of(
+      report.instances, [](const Instance& one) { return one.state == InstanceState::kStopped; });
+  if (report.target == 0 && report.stops_by_emptying && !has_stopped_instance &&
+      group.settings.values.stop_when_emptied && group.census.has_served()) {
+    group.emptied_at = turn_.now();
+  } else {
+    setbacks_.resized_by_other(group);
+  }
+}
+
+void Fleet::settle_hold(TrackedGroup& group) {
+  const Group& report = group.report;
+  if (report.hold < Hold::kFrozen && listing_) {
+    // Our taint on a stopped instance's Node says that we stopped it, even if memory was lost.
+    std::set<InstanceId> parked;
+    for (const Instance& instance : report.instances) {
+      const bool stopped = instance.state == InstanceState::kStopped;
+      const auto node = stopped ? cluster_.find_node(instance.provider_id) : std::nullopt;
+      const bool marked = node &&
+                          cluster_.placement().node(*node).taint(kDeletionTaint) != nullptr &&
+                          group.settings.values.scale_down_mode == ScaleDownMode::kDeallocate;
+      const bool stopping = instance.state == InstanceState::kDeleting;
+      if (marked || (group.parked.contains(instance.id) &&
+                     (stopped || stopping || group.removing.contains(instance.id)))) {
+        parked.insert(instance.id);
+      }
+    }
+    group.parked = std::move(parked);
+  }
+  const auto stopped_by_other = [&](const Instance& instance) {
+    return instance.state == InstanceState::kStopped && !group.parked.contains(instance.id);
+  };
+
+  std::tie(group.hold, group.hold_reason) = std::pair(report.hold, report.hold_reason);
+  if (report.hold == Hold::kStopped) return;
+  if (!listing_) {
+    std::tie(group.hold, group.hold_reason) = std::pair(Hold::kFrozen, listing_.error().message);
+  } else if (group.emptied_at) {
+    group.hold = Hold::kStopped;
+    group.hold_reason =
+        "stopped: someone else emptied it. Resize it, or set stopwhenemptied to false to release "
+        "it";
+  } else if (report.target == 0 && std::ranges::any_of(report.instances, stopped_by_other)) {
+    group.hold = Hold::kStopped;
+    group.hold_reason = "stopped: someone else deallocated all of its instances";
+  }
+}
+
+void Fleet::count_members(TrackedGroup& group) {
+  static const Resources kNothing;
+  const auto& next = group.forecast.next();
+  const bool was_growing = group.census.arriving() > 0 || group.ordered;
+  const Census::Setbacks setbacks = group.census.take(
+      group.report, {cluster_, readiness_, group.settings.values,
+                     next.empty() ? kNothing : next.front().node.allocatable, turn_.now()});
+  if (!group.is_writable()) return;
+  if (was_growing && !setbacks.failures.empty()) {
+    setbacks_.growth_failed(group, setbacks.failures.front(),
+                            static_cast<int>(setbacks.failures.size()));
+  }
+  if (setbacks.timed_out > 0) setbacks_.timed_out(group, setbacks.timed_out);
+}
+
+void Fleet::index(const TrackedGroup& group) {
+  for (const Instance& instance : group.report.instances) {
+    for (const Symbol& key : {Symbol(instance.provider_id), Symbol(instance.node)}) {
+      if (!key.empty()) owners_[key] = {group.id(), instance.id};
+    }
+  }
+}
+
+void Fleet::total_up() {
+  totals_dirty_ = false;
+  totals_ = {};
+  absl::erase_if(owners_, [&](const auto& entry) {
+    const TrackedGroup* group = find(entry.second.first);
+    return group == nullptr || (group->census.find(entry.second.second) == nullptr &&
+                                !cluster_.find_node(ProviderId(entry.first)));
+  });
+
+  NodeCounts& counts = totals_.nodes;
+  const Placement& placement = cluster_.placement();
+  absl::flat_hash_set<NodeId> members;
+  for (const auto& [id, group] : groups_) {
+    NodeCounts own = group.census.node_counts();
+    if (group.hold == Hold::kStopped) {
+      own.suspended += std::exchange(own.unready, 0);
+      own.resource_unready = 0;
+    }
+    if (!group.is_managed()) own.unregistered = own.long_unregistered = 0;
+    counts += own;
+    for (const Member& member : group.census.members()) {
+      if (!member.node) continue;
+      members.insert(*member.node);
+      (is_serving(member.standing) ? totals_.serving : totals_.departing).push_back(*member.node);
+    }
+  }
+
+  const bool stoppable = can_be_stopped();
+  for (const NodeId id : placement.node_ids()) {
+    const Node& node = placement.node(id);
+    for (const Taint& taint : node.taints) ++totals_.taints[readiness_.taint_type(taint)];
+    if (members.contains(id)) continue;
+
+    const bool usable = readiness_.is_usable(node);
+    const auto owner = owners_.find(node.provider_id);
+    const bool lost_its_instance =
+        owner != owners_.end() && find(owner->second.first)->hold != Hold::kFrozen;
+    const bool outlived_a_stop = stoppable && !usable && node.created < woke_at_;
+    if (lost_its_instance || outlived_a_stop || node.terminating ||
+        node.taint(kDeletionTaint) != nullptr) {
+      ++counts.being_deleted;
+      totals_.departing.push_back(id);
+      continue;
+    }
+    totals_.serving.push_back(id);
+    const bool is_young = turn_.now() < after(node.created, options_.group_defaults.startup_time);
+    ++(node.suspended ? counts.suspended
+       : usable       ? counts.ready
+       : is_young     ? counts.not_started
+                      : counts.unready);
+    totals_.has_anonymous_node |=
+        usable && node.provider_id.empty() && node.labels.find(kControlPlaneLabel) == nullptr;
+  }
+  totals_.healthy = !too_many_unready(counts.unready, counts.registered());
+}
+
+bool Fleet::too_many_unready(int unready, int of) const {
+  return unready > options_.health.ok_unready_count &&
+         unready * 100.0 > options_.health.max_unready_percent * of;
+}
+
+bool Fleet::can_be_stopped() const {
+  return std::ranges::any_of(groups_,
+                             [](const auto& entry) { return is_stoppable(entry.second.report); });
+}
+
+bool Fleet::is_all_empty() const {
+  return std::ranges::all_of(groups_,
+                             [](const auto& entry) { return entry.second.report.target == 0; });
+}
+
+TrackedGroup* Fleet::find(const GroupId& id) {
+  const auto found = groups_.find(id);
+  return found == groups_.end() ? nullptr : &found->second;
+}
+
+Fleet::Membership Fleet::membership(const NodeName& node) {
+  const std::optional<NodeId> id = cluster_.find_node(node);
+  if (!id) return {};
+  for (const Symbol& key : {Symbol(cluster_.placement().node(*id).provider_id), Symbol(node)}) {
+    const auto owner = owners_.find(key);
+    TrackedGroup* group = owner == owners_.end() ? nullptr : find(owner->second.first);
+    const Member* member = group == nullptr ? nullptr : group->census.find(owner->second.second);
+    if (member != nullptr && member->node == id) return {group, member};
+  }
+  return {};
+}
+
+}  // namespace bellows

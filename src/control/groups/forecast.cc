@@ -1,0 +1,216 @@
+#include "control/groups/forecast.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "fit/fit.h"
+
+namespace bellows {
+namespace {
+
+constexpr std::int64_t kDefaultMaxPods = 110;
+
+// Allows for the API server's clock, and for timestamps in whole seconds.
+constexpr Duration kClockSlack = 2s;
+
+bool states_size(const NodeTemplate& definition) {
+  const auto has = [&](auto field) {
+    return definition.capacity.*field > 0 || definition.declared.*field > 0;
+  };
+  return has(&Resources::cpu) && has(&Resources::memory);
+}
+
+// Differs whenever the definition says something new about a node's size.
+std::string size_signature(const NodeTemplate& definition) {
+  std::string signature = definition.machine_type;
+  for (const auto& [name, amount] : definition.declared.non_zero()) {
+    signature += fmt::format(" {}={}", name, amount);
+  }
+  return signature;
+}
+
+void add_older_label_names(Labels& labels) {
+  static const std::pair<Symbol, Symbol> kNames[] = {
+      {kInstanceTypeLabel, Symbol("beta.kubernetes.io/instance-type")},
+      {kRegionLabel, Symbol("failure-domain.beta.kubernetes.io/region")},
+      {kZoneLabel, Symbol("failure-domain.beta.kubernetes.io/zone")},
+  };
+  for (const auto& [stable, older] : kNames) {
+    if (const Symbol* value = labels.find(stable)) labels.set(older, *value);
+  }
+}
+
+std::vector<Shape> daemons_for(const Node& node, const Cluster& cluster) {
+  std::vector<Shape> daemons;
+  Resources left = node.allocatable;
+  for (const Workload* set : cluster.daemon_sets()) {
+    if (cluster.is_expendable(*set->traits) || !daemon_runs_on(*set->shape, node) ||
+        !left.covers(set->shape->requests)) {
+      continue;
+    }
+    left -= set->shape->requests;
+    daemons.push_back(set->shape);
+  }
+  return daemons;
+}
+
+// What runs on every node without a DaemonSet that we can see.
+Resources static_requests(NodeId id, const Forecast::Sources& sources) {
+  Resources total;
+  for (const Pod* pod : sources.cluster.pods_on(id)) {
+    const PodTraits& traits = *pod->traits;
+    const bool foreseen =
+        traits.owner_kind == WorkloadKind::kDaemonSet && sources.daemon_sets_known;
+    if ((traits.is_mirror || traits.is_daemon) && !foreseen && !pod->is_terminating()) {
+      total += pod->shape->requests;
+    }
+  }
+  return total;
+}
+
+// A cloud keeps a group's zones even, so the emptiest comes first.
+std::vector<Labels> zones_by_need(std::vector<Labels> zones, std::span<const Member> members,
+                                  const Placement& placement) {
+  if (zones.empty()) return {Labels()};
+  std::map<Symbol, int> population;
+  for (const Member& member : members) {
+    if (is_serving(member.standing))
+      ++population[placement.node(*member.node).labels.get(kZoneLabel)];
+  }
+  std::ranges::stable_sort(zones, {},
+                           [&](const Labels& zone) { return population[zone.get(kZoneLabel)]; });
+  return zones;
+}
+
+}  // namespace
+
+void Forecast::update(const NodeTemplate& definition, std::span<const Member> members,
+                      const Sources& sources) {
+  learn(definition, members, sources);
+  next_.clear();
+  if (!learned_ && !states_size(definition)) return;
+
+  const Node common = describe(definition, sources.readiness);
+  for (const Labels& zone : zones_by_need(definition.zones, members, sources.cluster.placement())) {
+    PredictedNode predicted{common};
+    predicted.node.labels.overlay(zone);
+    predicted.node.labels.erase(kHostnameLabel);
+    if (!learned_) add_older_label_names(predicted.node.labels);
+    predicted.daemons = daemons_for(predicted.node, sources.cluster);
+    if (learned_ && learned_->static_pods != Resources()) {
+      predicted.daemons.emplace_back(PodShape{.requests = learned_->static_pods});
+    }
+    next_.push_back(std::move(predicted));
+  }
+}
+
+void Forecast::learn(const NodeTemplate& definition, std::span<const Member> members,
+                     const Sources& sources) {
+  for (const auto& [key, value] : definition.labels) declared_.insert(key);
+  for (const Taint& taint : definition.taints) declared_.insert(taint.key);
+
+  if (learned_ && states_size(definition) && learned_->machine_type != size_signature(definition)) {
+    learned_.reset();
+    redefined_at_ = sources.now - kClockSlack;
+  }
+  if (learned_ && after(learned_->at, sources.learned_lifetime) < sources.now) learned_.reset();
+
+  const Placement& placement = sources.cluster.placement();
+  std::vector<NodeId> typical;
+  for (const Member& member : members) {
+    if (member.standing == Standing::kReady &&
+        is_typical(placement.node(*member.node), definition)) {
+      typical.push_back(*member.node);
+    }
+  }
+  if (typical.empty()) return;
+
+  const NodeId newest = std::ranges::max(typical, {}, [&](NodeId id) {
+    return std::pair(placement.node(id).created, placement.node(id).name);
+  });
+  const Node& node = placement.node(newest);
+  LearnedNode seen{.machine_type = size_signature(definition),
+                   .capacity = node.capacity,
+                   .allocatable = node.allocatable,
+                   .static_pods = static_requests(newest, sources),
+                   .attach_limits = sources.cluster.attach_limits(newest),
+                   .at = std::chrono::floor<std::chrono::minutes>(sources.now)};
+  for (const auto& [key, value] : node.labels) {
+    if (key != kHostnameLabel && !declared_.contains(key)) seen.labels.set(key, value);
+  }
+  // A taint that only some nodes have was put there by hand.
+  for (const Taint& taint : node.taints) {
+    const auto has_it = [&](NodeId id) { return placement.node(id).taint(taint.key) != nullptr; };
+    if (!sources.readiness.is_passing(taint) && !declared_.contains(taint.key) &&
+        std::ranges::all_of(typical, has_it)) {
+      seen.taints.push_back(taint);
+    }
+  }
+  learned_ = std::move(seen);
+}
+
+bool Forecast::is_typical(const Node& node, const NodeTemplate& definition) const {
+  if (node.is_unreadable || node.allocatable.cpu <= 0 || node.preempted) return false;
+  if (!states_size(definition)) return true;
+  const Symbol* wanted = definition.labels.find(kInstanceTypeLabel);
+  const Symbol* actual = node.labels.find(kInstanceTypeLabel);
+  const bool other_type =
+      wanted != nullptr && actual != nullptr && lower(wanted->str()) != lower(actual->str());
+  return node.created >= redefined_at_ && !other_type;
+}
+
+Node Forecast::describe(const NodeTemplate& definition, const Readiness& readiness) const {
+  Node node{.labels = definition.guessed_labels, .ready = true};
+  if (learned_) {
+    node.capacity = learned_->capacity;
+    node.allocatable = learned_->allocatable;
+    node.labels.overlay(learned_->labels);
+    node.taints = learned_->taints;
+    node.attach_limits = learned_->attach_limits;
+  } else {
+    node.capacity = definition.capacity;
+    node.allocatable = definition.capacity - definition.reserved;
+    if (node.allocatable.pods <= 0) node.capacity.pods = node.allocatable.pods = kDefaultMaxPods;
+  }
+  for (const auto& [name, amount] : definition.declared.non_zero()) {
+    const std::int64_t shown = learned_ ? learned_->allocatable.get(name) : 0;
+    node.allocatable.set(name, shown > 0 ? std::min(shown, amount) : amount);
+    if (node.capacity.get(name) == 0) node.capacity.set(name, amount);
+  }
+  node.labels.overlay(definition.labels);
+  for (const Taint& taint : definition.taints) {
+    std::erase_if(node.taints, [&](const Taint& other) {
+      return other.key == taint.key && other.effect == taint.effect;
+    });
+    if (!readiness.is_passing(taint)) node.taints.push_back(taint);
+  }
+  for (const auto& [driver, limit] : definition.attach_limits) node.attach_limits[driver] = limit;
+  return node;
+}
+
+PredictedNode Forecast::once_ready(NodeId id, const Cluster& cluster,
+                                   const Readiness& readiness) const {
+  PredictedNode ready{cluster.placement().node(id)};
+  Node& node = ready.node;
+  node.ready = true;
+  node.cordoned &= node.taint(kDeletionTaint) == nullptr;
+  std::erase_if(node.taints, [&](const Taint& taint) { return readiness.is_passing(taint); });
+  if (!next_.empty()) {
+    const Node& predicted = next_.front().node;
+    Labels labels = predicted.labels;
+    labels.overlay(node.labels);
+    node.labels = std::move(labels);
+    node.attach_limits = predicted.attach_limits;
+    for (const auto& [name, amount] : predicted.allocatable.non_zero()) {
+      if (node.allocatable.get(name) == 0) node.allocatable.set(name, amount);
+    }
+  }
+  ready.daemons = daemons_for(node, cluster);
+  for (const Pod* pod : cluster.pods_on(id)) {
+    const Workload* owner = pod->traits->is_daemon ? cluster.find_owner(*pod) : nullptr;
+    if (owner != nullptr) std::erase(ready.daemons, owner->shape);
+  }
+  return ready;
+}
+
+}  // namespace bellows

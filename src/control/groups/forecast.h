@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "control/groups/census.h"
+#include "control/memory.h"
+#include "plan/offer.h"
+
+namespace bellows {
+
+// Predicts a group's next nodes. The group's present definition comes first, and what its real
+// nodes have shown fills in the rest.
+class Forecast {
+ public:
+  struct Sources {
+    const Cluster& cluster;
+    const Readiness& readiness;
+    bool daemon_sets_known = true;
+    Duration learned_lifetime;
+    Instant now;
+  };
+
+  void update(const NodeTemplate& definition, std::span<const Member> members,
+              const Sources& sources);
+
+  // One for each zone, starting with the zone that the cloud will fill next. None if the size of a
+  // node is not known.
+  const std::vector<PredictedNode>& next() const { return next_; }
+
+  // A starting node as it will be, with the daemons that it does not run yet.
+  PredictedNode once_ready(NodeId id, const Cluster& cluster, const Readiness& readiness) const;
+
+  const std::optional<LearnedNode>& learned() const { return learned_; }
+  void recall(std::optional<LearnedNode> learned) { learned_ = std::move(learned); }
+
+ private:
+  void learn(const NodeTemplate& definition, std::span<const Member> members,
+             const Sources& sources);
+  bool is_typical(const Node& node, const NodeTemplate& definition) const;
+  Node describe(const NodeTemplate& definition, const Readiness& readiness) const;
+
+  std::optional<LearnedNode> learned_;
+  std::vector<PredictedNode> next_;
+  Instant redefined_at_;       // Nodes older than this are of some earlier size.
+  std::set<Symbol> declared_;  // Label and taint keys that a definition has had.
+};
+
+}  // namespace bellows

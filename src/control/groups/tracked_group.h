@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "control/groups/census.h"
+#include "control/groups/forecast.h"
+#include "control/memory.h"
+#include "control/settings.h"
+
+namespace bellows {
+
+// Everything that the core knows of one group.
+struct TrackedGroup {
+  Group report;
+  ResolvedSettings settings;
+  Census census;
+  Forecast forecast;
+
+  Hold hold = Hold::kFrozen;  // The provider's, or a stricter one of our own.
+  std::string hold_reason;
+  bool is_healthy = true;
+
+  std::optional<Backoff> backoff;  // Kept after it ends, since the next one is longer.
+  std::optional<Instant> grown_at;
+  std::optional<Instant> emptied_at;
+  std::set<InstanceId> parked;
+
+  // Our own writes.
+  std::optional<int> ordered;     // The target that a growth or withdrawal under way will leave.
+  std::set<InstanceId> removing;  // Named in a removal that is under way.
+  int tries = 0;                  // Growths in a row that failed for a passing cause.
+  Instant next_growth;            // After such a failure.
+  Instant next_cleanup;           // After a failure to clear away dead instances.
+
+  // Other writers.
+  struct Write {
+    int from = 0;
+    Instant at;
+  };
+  std::optional<int> known_target;  // What it is if nobody else writes.
+  std::optional<Write> last_write;
+  int reverts = 0;
+
+  const GroupId& id() const { return report.id; }
+  ObjectRef ref() const { return {.name = report.id.str()}; }
+  bool is_managed() const { return settings.managed; }
+  bool is_writable() const { return is_managed() && hold < Hold::kFrozen; }
+  bool is_writing() const { return ordered || !removing.empty(); }
+  bool is_backed_off(Instant now) const { return backoff && now < backoff->until(); }
+
+  int target() const { return std::max(report.target, ordered.value_or(0)); }
+
+  // What its bounds apply to. An instance that someone else stopped may be started at any time.
+  int size() const;
+
+  // Machines on their way that have no Node yet.
+  int awaited() const;
+
+  std::vector<InstanceId> restartable() const;
+  GroupMemory memory() const;
+  void recall(GroupMemory memory);
+};
+
+}  // namespace bellows

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "control/autoscaler.h"
+
+namespace bellows {
+
+// The step that is being taken: its time, and what it has decided so far.
+class Turn {
+ public:
+  using Then = std::function<void(const Outcome&)>;
+
+  void begin(Instant now);
+  Decisions end();
+
+  Instant now() const { return now_; }
+
+  // Whether the time has come. If it has not, a step is asked for then.
+  bool reached(Instant time);
+  void step_again() { decisions_.next_step = now_; }
+
+  // `then` runs in the first step after the action has finished.
+  void send(decltype(Action::what) what, Then then);
+  void finish(ActionId id, Outcome outcome);
+  void deliver_outcomes();
+
+  void note(Notice::About about, ObjectRef object, std::string_view reason, std::string message);
+  void warn(Notice::About about, ObjectRef object, std::string_view reason, std::string message);
+  void explain(const NodeName& node, std::string_view what);
+  void count(Tally tally) { decisions_.tallies.push_back(std::move(tally)); }
+  void tried_scale_up() { decisions_.tried_scale_up = true; }
+  void tried_scale_down() { decisions_.tried_scale_down = true; }
+
+ private:
+  Instant now_;
+  Decisions decisions_;
+  std::uint64_t last_id_ = 0;
+  std::map<ActionId, Then> under_way_;
+  std::vector<std::pair<Then, Outcome>> finished_;
+};
+
+}  // namespace bellows

@@ -1,0 +1,217 @@
+#include "control/up/scale_up.h"
+
+#include <algorithm>
+
+#include "base/overloaded.h"
+#include "plan/rehearsal.h"
+
+namespace bellows {
+namespace {
+
+using About = Notice::About;
+
+// Only a newly waiting pod brings two plans closer together than this.
+constexpr Duration kLeisure = 100ms;
+constexpr Duration kRetell = 5min;
+
+}  // namespace
+
+ScaleUp::ScaleUp(Cluster& cluster, Fleet& fleet, Orders& orders, WaitingPods& waiting, Turn& turn,
+                 const Options& options)
+    : cluster_(cluster),
+      fleet_(fleet),
+      orders_(orders),
+      waiting_(waiting),
+      turn_(turn),
+      options_(options),
+      policy_(options.scale_up.purchase),
+      mispredictions_(cluster, fleet, turn) {
+  Similarity& similarity = policy_.similarity;
+  const ProviderTraits& traits = fleet.traits();
+  similarity.same_pool_labels = traits.same_pool_labels;
+  std::ranges::copy(traits.balancing_ignored_labels, std::back_inserter(similarity.ignored_labels));
+}
+
+void ScaleUp::set_priorities(Priorities priorities) {
+  policy_.priorities = std::move(priorities);
+  hurry();
+}
+
+void ScaleUp::run() {
+  if (!is_due()) return;
+  is_urgent_ = is_stale_ = false;
+  planned_at_ = turn_.now();
+  plan_again_at_ = kNever;
+  if (options_.scale_up.from_zero || fleet_.totals().nodes.ready > 0) plan();
+  turn_.reached(plan_again_at_);
+}
+
+bool ScaleUp::is_due() {
+  if (!waiting_.gathered()) return false;
+  if (options_.scale_up.only_on_scan) return turn_.reached(planned_at_ + options_.scan_interval);
+  return is_urgent_ || turn_.reached(plan_again_at_) ||
+         (is_stale_ && turn_.reached(planned_at_ + kLeisure));
+}
+
+void ScaleUp::plan() {
+  const Instant now = turn_.now();
+  std::vector<Waiting> waiting = waiting_.candidates();
+  has_waiting_pods_ = !waiting.empty() || waiting_.next_ripe() != kNever;
+  plan_again_at_ = waiting_.next_ripe();
+  mispredictions_.keep_only(waiting);
+  absl::erase_if(told_, [&](const auto& entry) { return entry.second.at + kRetell <= now; });
+
+  std::vector<TrackedGroup*> under_minimum;
+  for (auto& [id, group] : fleet_.groups()) {
+    if (!group.is_managed()) continue;
+    if (group.is_backed_off(now)) plan_again_at_ = std::min(plan_again_at_, group.backoff->until());
+    if (options_.scale_up.enforce_min_size && group.size() < group.settings.values.min &&
+        !why_not_growing(group, now)) {
+      under_minimum.push_back(&group);
+    }
+  }
+  if (waiting.empty()) limits_hit_.clear();
+  if (waiting.empty() && under_minimum.empty()) return;
+  turn_.tried_scale_up();
+
+  Market market(fleet_, Limits(options_.limits, fleet_, cluster_.placement()), now);
+  std::map<GroupId, Growth> growths;
+  for (const TrackedGroup* group : under_minimum) {
+    growths[group->id()].nodes = market.take(*group, group->settings.values.min - group->size());
+  }
+  if (!waiting.empty()) buy(std::move(waiting), market, growths);
+  for (auto& [id, growth] : growths) send(*fleet_.find(id), std::move(growth));
+}
+
+void ScaleUp::buy(std::vector<Waiting> waiting, Market& market,
+                  std::map<GroupId, Growth>& growths) {
+  std::erase_if(waiting, [&](const Waiting& pods) {
+    const std::optional<std::string> why = mispredictions_.hold(pods.shape);
+    if (why) tell_unhelped(pods.pods, *why);
+    return why.has_value();
+  });
+  plan_again_at_ =
+      std::min({plan_again_at_, mispredictions_.next_release(), turn_.now() + kRetell});
+
+  std::vector<Demand> demands;
+  demands.reserve(waiting.size());
+  for (const Waiting& pods : waiting) demands.push_back({pods.shape, pods.count()});
+  const std::vector<Offer> offers = market.offers();
+  const Trial trial(cluster_.placement());
+  expect_arrivals(growths);
+  const Purchase purchase = plan_purchase(cluster_, demands, offers, policy_);
+
+  for (const Purchase::Order& order : purchase.orders) growths[order.group].nodes += order.nodes;
+  if (!purchase.orders.empty()) {
+    ++policy_.seed;
+    check_priorities(offers);
+  }
+  for (std::size_t i = 0; i < waiting.size(); ++i) {
+    const Purchase::Outcome& outcome = purchase.outcomes[i];
+    std::span<const Pod* const> pods = waiting[i].pods;
+    pods = pods.subspan(std::min<std::size_t>(outcome.on_existing, pods.size()));
+    for (const GroupId& group : outcome.bought) {
+      mispredictions_.bought(waiting[i].shape, group);
+      if (pods.empty()) continue;
+      growths[group].pods.push_back(pods.front()->ref);
+      pods = pods.subspan(1);
+    }
+    // Pods left over by the size limit of one purchase are bought for by the next.
+    const bool is_refused = outcome.unmet.size() == offers.size();
+    if (!pods.empty() && (is_refused || purchase.orders.empty())) {
+      tell_unhelped(pods, explain(outcome, market));
+    }
+  }
+}
+
+// Capacity on its way counts, and capacity on its way out does not.
+void ScaleUp::expect_arrivals(const std::map<GroupId, Growth>& growths) {
+  Placement& placement = cluster_.placement();
+  for (const NodeId id : fleet_.totals().departing) {
+    placement.replace_node(id, closed(placement.node(id)));
+  }
+  for (const auto& [id, group] : fleet_.groups()) {
+    if (group.census.count(Standing::kStarting) > 0 && group.hold != Hold::kStopped) {
+      for (const Member& member : group.census.members()) {
+        if (member.standing != Standing::kStarting) continue;
+        PredictedNode ready = group.forecast.once_ready(*member.node, cluster_, fleet_.readiness());
+        placement.replace_node(*member.node, std::make_shared<const Node>(std::move(ready.node)));
+        for (const Shape& daemon : ready.daemons) placement.add_pod(*member.node, daemon);
+      }
+    }
+    const std::vector<PredictedNode>& next = group.forecast.next();
+    const auto growth = growths.find(id);
+    const int awaited = group.awaited() + (growth == growths.end() ? 0 : growth->second.nodes);
+    for (int k = 0; k < awaited && !next.empty(); ++k)
+      add_predicted(placement, next[k % next.size()]);
+  }
+}
+
+void ScaleUp::send(TrackedGroup& group, Growth growth) {
+  if (growth.nodes <= 0) return;
+  if (!orders_.can_grow(group)) {
+    if (!group.ordered) plan_again_at_ = std::min(plan_again_at_, group.next_growth);
+    return;
+  }
+  const std::string message =
+      fmt::format("pod triggered scale-up: [{{{} {}->{} (max: {})}}]", group.id(), group.target(),
+                  group.target() + growth.nodes, group.settings.values.max);
+  orders_.grow(group, growth.nodes, [this, message, pods = std::move(growth.pods)] {
+    for (const ObjectRef& pod : pods) turn_.note(About::kPod, pod, "TriggeredScaleUp", message);
+  });
+}
+
+std::string ScaleUp::explain(const Purchase::Outcome& outcome, const Market& market) {
+  const auto over_quota = [&](const QuotaExceeded& quota) {
+    if (limits_hit_.insert(quota.name).second) {
+      if (const auto reason = Limits::metric_reason(quota.name)) {
+        turn_.count({.of = Tally::Of::kSkippedScaleUps, .reason = *reason});
+      } else if (quota.name == Limits::kNodes) {
+        turn_.warn(
+            About::kAutoscaler, {}, "MaxNodesTotalReached",
+            fmt::format("Max total nodes in cluster reached: {}", options_.limits.max_nodes));
+      }
+    }
+    return fmt::format("exceeded quota: \"{}\"", quota.name);
+  };
+  std::map<std::string, int> reasons = market.absentees();
+  for (const Objection& objection : outcome.unmet) {
+    ++reasons[std::visit(
+        Overloaded{[](const Refusal& refusal) { return refusal.reason; },
+                   [](GroupFull) { return std::string("max node group size reached"); },
+                   over_quota},
+        objection.why)];
+  }
+  std::vector<std::string> parts;
+  parts.reserve(reasons.size());
+  for (const auto& [reason, groups] : reasons)
+    parts.push_back(fmt::format("{} {}", groups, reason));
+  return parts.empty() ? "there is no node group" : fmt::format("{}", fmt::join(parts, ", "));
+}
+
+void ScaleUp::tell_unhelped(std::span<const Pod* const> pods, const std::string& why) {
+  for (const Pod* pod : pods) {
+    Told& told = told_[pod->ref.uid];
+    if (told.message == why) continue;
+    told = {why, turn_.now()};
+    turn_.note(About::kPod, pod->ref, "NotTriggerScaleUp", "pod didn't trigger scale-up: " + why);
+  }
+}
+
+void ScaleUp::check_priorities(const std::vector<Offer>& offers) {
+  if (policy_.priorities.empty()) return;
+  std::vector<GroupId> unranked;
+  for (const Offer& offer : offers) {
+    if (!policy_.priorities.of(offer.group)) unranked.push_back(offer.group);
+  }
+  if (unranked.size() == offers.size()) {
+    turn_.warn(About::kPriorities, {}, "PriorityConfigMapNoGroupMatched",
+               "Priority expander: no group matches any priority, so none is preferred");
+  } else if (!unranked.empty()) {
+    turn_.warn(About::kPriorities, {}, "PriorityConfigMapNotMatchedGroup",
+               fmt::format("Priority expander: no priority matches {}, which will be used last",
+                           fmt::join(unranked, ", ")));
+  }
+}
+
+}  // namespace bellows

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "control/groups/orders.h"
+#include "control/up/market.h"
+#include "control/up/mispredictions.h"
+#include "control/up/waiting_pods.h"
+
+namespace bellows {
+
+// Raises groups to their minimums and buys nodes for waiting pods, in one plan.
+class ScaleUp {
+ public:
+  ScaleUp(Cluster& cluster, Fleet& fleet, Orders& orders, WaitingPods& waiting, Turn& turn,
+          const Options& options);
+
+  // Something has changed that calls for a plan at once, or for one soon.
+  void hurry() { is_urgent_ = true; }
+  void nudge() { is_stale_ = true; }
+
+  void set_priorities(Priorities priorities);
+  void groups_redefined() { mispredictions_.forgive(); }
+
+  // Whether any pod was waiting when it last looked.
+  bool has_waiting_pods() const { return has_waiting_pods_; }
+
+  void run();
+
+ private:
+  struct Growth {
+    int nodes = 0;
+    std::vector<ObjectRef> pods;
+  };
+  struct Told {
+    std::string message;
+    Instant at;
+  };
+
+  bool is_due();
+  void plan();
+  void buy(std::vector<Waiting> waiting, Market& market, std::map<GroupId, Growth>& growths);
+  void expect_arrivals(const std::map<GroupId, Growth>& growths);
+  void send(TrackedGroup& group, Growth growth);
+  std::string explain(const Purchase::Outcome& outcome, const Market& market);
+  void tell_unhelped(std::span<const Pod* const> pods, const std::string& why);
+  void check_priorities(const std::vector<Offer>& offers);
+
+  Cluster& cluster_;
+  Fleet& fleet_;
+  Orders& orders_;
+  WaitingPods& waiting_;
+  Turn& turn_;
+  const Options& options_;
+  PurchasePolicy policy_;
+  Mispredictions mispredictions_;
+
+  bool is_urgent_ = true;
+  bool is_stale_ = false;
+  bool has_waiting_pods_ = false;
+  Instant planned_at_;
+  Instant plan_again_at_ = kNever;
+  absl::flat_hash_map<Uid, Told> told_;
+  std::set<std::string> limits_hit_;
+};
+
+}  // namespace bellows
