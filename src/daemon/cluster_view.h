@@ -41,7 +41,6 @@ class ClusterView final : private GroupSink {
   void object_seen(Kind kind, const RawObject& object);
   void object_gone(Kind kind, Uid uid);
   void state_changed(Kind kind, WatchState state, const Error& why);
-  void node_seen(Node& node);
 
   void group_seen(Group group) override;
   void group_gone(const GroupId& id) override;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <functional>
 #include <string>
 
 #include "base/time.h"
@@ -38,17 +38,19 @@ class Lease {
   const std::string& identity() const { return options_.identity; }
 
  private:
+  // False if someone else holds it.
+  Task<Result<bool>> renew();
   Task<Result<bool>> try_to_take();
+
   Task<Result<>> write_claim(Json lease);
-  Task<Result<Json>> call(std::string verb, Json lease = {});
+  Task<Result<Json>> call(const std::string& verb, const Json& lease);
 
   KubeClient& client_;
   LeaseOptions options_;
   ApiPath path_;
-  Json held_;  // As we last wrote it.
+  Json seen_;        // As it was last read or written.
+  Instant seen_at_;  // When its record last changed.
   Instant renewed_at_;
-  Json seen_spec_;
-  Instant seen_at_;
 };
 
 }  // namespace bellows

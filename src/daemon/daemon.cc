@@ -1,0 +1,109 @@
+#include "daemon/daemon.h"
+
+#include <csignal>
+
+#include <spdlog/spdlog.h>
+
+#include "daemon/driver.h"
+
+namespace bellows {
+namespace {
+
+constexpr Duration kTimeToRelease = 3s;
+
+// The life of the process: a standby, then a leader, until it is told to stop. A leader that loses
+// the Lease throws away all it was doing, since another may have acted meanwhile, and stands by.
+class Daemon {
+ public:
+  Daemon(const DaemonOptions& options, const ProviderFactory& make_provider, HttpClient& http,
+         KubeClient& client)
+      : options_(options),
+        make_provider_(make_provider),
+        http_(http),
+        client_(client),
+        lease_(client, options.ns, options.lease),
+        woken_(http.loop()) {}
+
+  Task<Result<>> run() {
+    while (!stopping_) {
+      if (auto started = stand_by(); !started) co_return started;
+      co_await woken_.wait();
+      if (driver_) co_await driver_->wind_down();
+    }
+
+    // The Lease goes last, once nothing of ours can write.
+    election_.cancel();
+    driver_.reset();
+    if (holds_lease_) co_await ends_within(http_.loop(), kTimeToRelease, lease_.release());
+    spdlog::info("Stopped");
+    co_return Result<>();
+  }
+
+  void stop() {
+    stopping_ = true;
+    woken_.notify();
+  }
+
+ private:
+  Result<> stand_by() {
+    auto provider = make_provider_(http_.loop(), http_, client_);
+    if (!provider) return std::unexpected(provider.error());
+    auto driver = Driver::start(options_, client_, *std::move(provider));
+    if (!driver) return std::unexpected(driver.error());
+    driver_ = *std::move(driver);
+    if (options_.leader_elect) {
+      election_.spawn(lead_while_elected());
+    } else {
+      driver_->lead();
+    }
+    return {};
+  }
+
+  Task<> lead_while_elected() {
+    co_await lease_.acquire();
+    holds_lease_ = true;
+    if (stopping_) co_return;
+
+    // The fence holds even if this process is frozen, and wakes with a write ready to go.
+    const auto move_fence = [this] { http_.allow_writes_until(lease_.safe_until()); };
+    move_fence();
+    driver_->lead();
+    co_await lease_.hold(move_fence);
+
+    holds_lease_ = false;
+    http_.allow_writes_until(Instant());
+    if (stopping_) co_return;  // The driver is winding down, behind the fence.
+    spdlog::warn("Lost the Lease: stopped all work, and standing by again");
+    driver_.reset();
+    http_.allow_writes_until(kNever);
+    woken_.notify();
+  }
+
+  const DaemonOptions& options_;
+  const ProviderFactory& make_provider_;
+  HttpClient& http_;
+  KubeClient& client_;
+  Lease lease_;
+  bool holds_lease_ = false;
+  bool stopping_ = false;
+  Signal woken_;
+  std::unique_ptr<Driver> driver_;
+  Scope election_;
+};
+
+}  // namespace
+
+Result<> run_daemon(const DaemonOptions& options, const ProviderFactory& make_provider) {
+  if (auto sound = options.lease.check(); options.leader_elect && !sound) return sound;
+  EventLoop loop;
+  HttpClient http(loop);
+  const auto client = KubeClient::connect(http, options.cluster, options.client);
+  if (!client) return std::unexpected(client.error());
+  spdlog::info("Scaling the cluster at {}", (*client)->server());
+
+  Daemon daemon(options, make_provider, http, **client);
+  loop.on_signals({SIGTERM, SIGINT, SIGQUIT}, [&] { daemon.stop(); });
+  return loop.run(daemon.run());
+}
+
+}  // namespace bellows

@@ -1,0 +1,151 @@
+#include "daemon/driver.h"
+
+#include <spdlog/spdlog.h>
+
+namespace bellows {
+namespace {
+
+constexpr Duration kReportGap = 1s;
+constexpr Duration kTimeToSettle = 1s;
+constexpr Duration kTimeToSave = 3s;
+
+bool uses_priorities(const Options& options) {
+  return std::ranges::count(options.scale_up.purchase.expanders, Expander::kPriority) > 0;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Driver>> Driver::start(const DaemonOptions& options, KubeClient& client,
+                                              std::unique_ptr<Provider> provider) {
+  auto driver = std::make_unique<Driver>(options, client, std::move(provider));
+  auto monitor = Monitor::start(options.monitor, options.core.limits, driver->core_,
+                                std::bind_front(&EventLoop::post, &client.loop()));
+  if (!monitor) return std::unexpected(monitor.error());
+  driver->monitor_ = *std::move(monitor);
+  return driver;
+}
+
+Driver::Driver(const DaemonOptions& options, KubeClient& client, std::unique_ptr<Provider> provider)
+    : options_(options),
+      loop_(client.loop()),
+      provider_(std::move(provider)),
+      core_(options.core, provider_->traits()),
+      rules_(client, options.ns, kRulesConfigMap,
+             [this](const auto& data) { configure(config_.rules_seen(data)); }),
+      priorities_(!uses_priorities(options.core)
+                      ? nullptr
+                      : std::make_unique<ConfigMapWatch>(client, options.ns, kPrioritiesConfigMap,
+                                                         [this](const auto& data) {
+                                                           configure(config_.priorities_seen(data));
+                                                         })),
+      store_(client, options.ns, options.status_name),
+      herald_(client, options.record_duplicated_events,
+              options.write_status ? &store_.ref() : nullptr,
+              priorities_ ? &priorities_->ref() : nullptr),
+      executor_(client, options.wire, *provider_),
+      view_(client, options.wire, *provider_, std::bind_front(&Driver::observe, this)) {}
+
+void Driver::observe(Input input) {
+  const auto* group = std::get_if<Group>(&input);
+  const auto* gone = std::get_if<GroupGone>(&input);
+  if (group != nullptr) herald_.group_seen(*group);
+  if (gone != nullptr) herald_.group_gone(gone->group);
+
+  // On a later turn, since the provider may be the caller.
+  if (!std::holds_alternative<Change>(input) && !track_timer_.is_set()) {
+    track_timer_.set(0s, [this] { view_.track(core_.managed_groups()); });
+  }
+  if (core_.observe(std::move(input))) step_soon();
+}
+
+void Driver::configure(LiveConfig::Update update) {
+  if (update.input) observe(*std::move(update.input));
+  if (!update.notice) return;
+  if (deciding_) {
+    herald_.announce(*update.notice);
+  } else {
+    unsaid_.insert_or_assign(update.notice->about, *update.notice);
+  }
+}
+
+Task<> Driver::take_charge() {
+  monitor_->lead();
+  StatusStore::Stored stored;
+  if (options_.write_status) stored = co_await store_.load();
+
+  // The rules set bounds, so no decision is sound before they are known.
+  co_await rules_.settled();
+  if (priorities_) co_await priorities_->settled();
+  configure(config_.restore_rules(stored.last_good_rules));
+  if (stored.memory) observe(*std::move(stored.memory));
+
+  // Events need the ConfigMap's UID, so one that is missing is created first.
+  if (store_.ref().uid == Uid()) co_await ends_within(loop_, kTimeToSave, save_status(0s));
+  deciding_ = true;
+  for (const auto& [about, notice] : std::exchange(unsaid_, {})) herald_.announce(notice);
+  step_soon();
+
+  while (true) {
+    co_await stepped_.wait();
+    co_await save_status(options_.core.scan_interval);
+    co_await loop_.sleep(kReportGap);
+  }
+}
+
+// Everything that arrives in one turn of the loop shares a step.
+void Driver::step_soon() {
+  if (deciding_ && !std::exchange(step_is_due_, true)) step_timer_.set(0s, [this] { step(); });
+}
+
+void Driver::step() {
+  step_is_due_ = false;
+  const Instant now = loop_.now();
+  Decisions decisions = core_.step(now);
+  monitor_->stepped(decisions, loop_.now() - now, now);
+
+  const Instant next_scan = after(now, std::max(options_.core.scan_interval, kReportGap));
+  step_timer_.set(std::min(decisions.next_step, next_scan), [this] { step(); });
+  for (Action& action : decisions.actions) actions_.spawn(perform(std::move(action)));
+  for (const Notice& notice : decisions.notices) herald_.announce(notice);
+
+  stepped_.notify();
+  if (!gauge_timer_.is_set()) {
+    gauge_timer_.set(kReportGap, [this] { monitor_->show(core_.status()); });
+  }
+}
+
+Task<> Driver::perform(Action action) {
+  const ActionId id = action.id;
+  Outcome outcome = co_await executor_.carry_out(std::move(action));
+  if (!outcome) spdlog::debug("An action failed: {}", outcome.error().message);
+  core_.finish(id, std::move(outcome));
+  step_soon();
+  action_ended_.notify();
+}
+
+Task<> Driver::save_status(Duration max_age) {
+  if (!options_.write_status) co_return;
+  std::vector<std::string> problems = view_.problems();
+  std::ranges::move(config_.problems(), std::back_inserter(problems));
+  for (const ConfigMapWatch* watch : {&rules_, priorities_.get()}) {
+    if (watch != nullptr && !watch->problem().empty()) problems.push_back(watch->problem());
+  }
+  co_await store_.save(
+      {core_.status(), std::move(problems), core_.memory(), config_.last_good_rules()}, max_age);
+}
+
+Task<> Driver::wind_down() {
+  reporting_.cancel();
+  step_timer_.cancel();
+  if (!std::exchange(deciding_, false)) co_return;
+  co_await ends_within(loop_, kTimeToSettle, settle());
+  actions_.cancel();
+  co_await ends_within(loop_, kTimeToSave, save_status(0s));
+}
+
+Task<> Driver::settle() {
+  while (actions_.size() > 0) co_await action_ended_.wait();
+  co_await herald_.flush();
+}
+
+}  // namespace bellows

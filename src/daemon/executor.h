@@ -1,0 +1,28 @@
+#pragma once
+
+#include "cloud/provider.h"
+#include "control/actions.h"
+#include "kube/client.h"
+
+namespace bellows {
+
+// Carries out the core's actions on the cluster and the cloud.
+class Executor {
+ public:
+  Executor(KubeClient& client, Wire wire, Provider& provider)
+      : client_(client), wire_(wire), provider_(provider) {}
+
+  // Always ends, if only by a time-out, and never throws.
+  Task<Outcome> carry_out(Action action);
+
+ private:
+  Task<Result<>> mark(MarkNode order);
+  Task<Outcome> list_pods(ListPods order);
+  Task<Result<>> evict(EvictPod order);
+
+  KubeClient& client_;
+  Wire wire_;
+  Provider& provider_;
+};
+
+}  // namespace bellows
