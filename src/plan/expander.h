@@ -1,14 +1,18 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/result.h"
 #include "model/identity.h"
+
+namespace re2 {
+class RE2;
+}
 
 namespace bellows {
 
@@ -25,7 +29,15 @@ class Priorities {
 
   // The highest priority that matches.
   std::optional<std::int64_t> of(const GroupId& group) const;
-  bool empty() const;
+  bool empty() const { return rules_.empty(); }
+
+ private:
+  struct Rule {
+    std::int64_t priority = 0;
+    std::shared_ptr<const re2::RE2> pattern;
+  };
+
+  std::vector<Rule> rules_;  // Highest first.
 };
 
 }  // namespace bellows

@@ -15,6 +15,8 @@ namespace bellows {
 struct PredictedNode {
   Node node;  // Without a name or a hostname label.
   std::vector<Shape> daemons;
+
+  Resources free() const;  // What its daemons leave.
 };
 
 // Adds the node and its daemons under a name that no other node of the placement has.
@@ -35,6 +37,11 @@ struct Offer {
   bool is_spot = false;
   bool is_burstable = false;
 };
+
+// Dollars an hour for one of each.
+inline constexpr double kCoreRate = 0.0365;
+inline constexpr double kGiBRate = 0.0033;
+inline constexpr double kGpuRate = 0.7;
 
 // A list price that the resources would have, for a group that has no price of its own.
 double estimate_hourly_price(const Resources& resources);

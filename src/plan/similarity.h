@@ -17,4 +17,7 @@ struct Similarity {
 
 bool are_similar(const PredictedNode& a, const PredictedNode& b, const Similarity& rules);
 
+// The order of two nodes' labels, their hostnames aside.
+std::strong_ordering compare_labels(const Node& a, const Node& b);
+
 }  // namespace bellows

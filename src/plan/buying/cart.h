@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "plan/buying/packer.h"
+
+namespace bellows::buying {
+
+// The nodes that a plan buys, held within every limit and kept in step with the placement.
+class Cart {
+ public:
+  struct Item {
+    OfferId offer;
+    NodeId node;
+  };
+  using Filter = absl::FunctionRef<bool(OfferId, WantId)>;
+
+  explicit Cart(const Problem& problem);
+
+  // What forbids one more node of the offer, if anything does.
+  std::optional<Objection> limit(OfferId offer) const;
+  int headroom(OfferId offer) const;
+
+  int count(OfferId offer) const { return counts_[offer]; }
+  int size(OfferId offer) const { return problem_->offers[offer].size + counts_[offer]; }
+  std::span<const Item> items() const { return items_; }
+  const PredictedNode& next(OfferId offer) const;
+
+  NodeId add(OfferId offer);
+  void remove(NodeId node);
+
+  // What the offer's next node would take.
+  Fill preview(OfferId offer, Packer& packer, Filter allowed) const;
+
+  // Buys and fills one node, from the smallest of these groups whose node takes a pod.
+  bool buy_from_smallest(std::vector<OfferId> offers, Packer& packer, Filter allowed);
+
+ private:
+  void charge(OfferId offer, int nodes);
+
+  const Problem* problem_;
+  std::vector<Item> items_;
+  std::vector<int> counts_;
+  std::vector<std::int64_t> quota_left_;
+  std::shared_ptr<const std::vector<std::vector<std::size_t>>> quotas_of_;  // By offer.
+};
+
+// The offer, and those that may share its order: similar ones that admit the same waiting pods.
+std::vector<OfferId> with_partners(OfferId offer, const Packer& packer, Cart::Filter allowed,
+                                   absl::FunctionRef<bool(OfferId)> is_eligible);
+
+}  // namespace bellows::buying

@@ -1,0 +1,167 @@
+#include "plan/purchase.h"
+
+#include <algorithm>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include "plan/buying/buyers.h"
+#include "plan/buying/seating.h"
+
+namespace bellows {
+namespace {
+
+using buying::Cart;
+using buying::OfferId;
+using buying::Packer;
+using buying::Problem;
+using buying::Seat;
+using buying::WantId;
+
+constexpr int kMaxDrafts = 16;
+
+struct Draft {
+  Packer packer;
+  Cart cart;
+};
+
+// Returns whether there were any.
+bool drop_unused_nodes(Draft& draft) {
+  absl::flat_hash_set<NodeId> used;
+  for (const Seat& seat : draft.packer.seats()) used.insert(seat.node);
+  const std::vector items(draft.cart.items().begin(), draft.cart.items().end());
+  for (const Cart::Item& item : items) {
+    if (!used.contains(item.node)) draft.cart.remove(item.node);
+  }
+  return items.size() != draft.cart.items().size();
+}
+
+// Each draft starts as the next plan will: with the last draft's nodes there and empty. The one
+// that then needs no more nodes, and no fewer, is stable. It is left in the placement.
+Draft settle(const Problem& problem) {
+  std::optional<buying::Reluctance> reluctance;
+  if (problem.policy.expanders.empty()) reluctance.emplace(problem);
+
+  // A lone pod is known to fit no node by now, and cannot miss the one bought for it.
+  const bool is_lone = problem.pod_count == 1;
+  std::vector<Cart::Item> ordered;
+  for (int drafts = 1;; ++drafts) {
+    Trial trial(problem.placement);
+    Draft draft{Packer(problem), Cart(problem)};
+    for (const Cart::Item& item : ordered) draft.cart.add(item.offer);
+    if (!is_lone) seat(draft.packer);
+
+    const std::size_t seated = draft.packer.seats().size();
+    draft.packer.focus([&](WantId want) { return problem.wants[want].is_for_sale; });
+    if (reluctance) {
+      buy_cheapest(draft.packer, draft.cart, *reluctance);
+    } else {
+      buy_by_expanders(draft.packer, draft.cart);
+    }
+
+    const bool has_bought = draft.packer.seats().size() > seated;
+    const bool is_last = is_lone || drafts == kMaxDrafts;
+    const bool has_dropped = (!has_bought || is_last) && drop_unused_nodes(draft);
+    if (is_last || (!has_bought && !has_dropped)) {
+      trial.keep();
+      return draft;
+    }
+    ordered.assign(draft.cart.items().begin(), draft.cart.items().end());
+  }
+}
+
+// Whether a demand may have gone short because later ones took its room or its allowance.
+bool is_out_of_order(const Problem& problem, const Draft& draft) {
+  WantId last_served = 0;
+  for (const Seat& seat : draft.packer.seats()) last_served = std::max(last_served, seat.want);
+  std::vector<WantId> short_ones;
+  for (WantId want = 0; want < last_served; ++want) {
+    if (draft.packer.left(want) > 0) short_ones.push_back(want);
+  }
+  if (short_ones.empty()) return false;
+
+  const Trial trial(problem.placement);
+  for (const Seat& seat : draft.packer.seats()) {
+    if (seat.want <= short_ones.front()) continue;
+    problem.placement.remove_pod(seat.node, problem.wants[seat.want].shape);
+  }
+  return std::ranges::any_of(short_ones, [&](WantId want) {
+    for (OfferId offer = 0; offer < problem.offers.size(); ++offer) {
+      if (!problem.admits(offer, want) || draft.cart.items().empty()) continue;
+      const auto limit = draft.cart.limit(offer);
+      if (limit && std::holds_alternative<QuotaExceeded>(limit->why)) return true;
+    }
+    const auto is_open = [&](NodeId id) { return !problem.placement.node(id).cordoned; };
+    return problem.fit.find(problem.wants[want].shape, is_open).has_value();
+  });
+}
+
+void add_objections(const Problem& problem, const Draft& draft, Purchase& purchase) {
+  std::vector<WantId> unmet;
+  for (WantId want = 0; want < problem.wants.size(); ++want) {
+    if (draft.packer.left(want) == 0) continue;
+    unmet.push_back(want);
+    purchase.outcomes[want].unmet.reserve(problem.offers.size());
+  }
+  if (unmet.empty()) return;
+
+  for (OfferId offer = 0; offer < problem.offers.size(); ++offer) {
+    const Trial trial(problem.placement);
+    const NodeId node = add_predicted(problem.placement, draft.cart.next(offer));
+    const auto limit = draft.cart.limit(offer);
+    for (const WantId want : unmet) {
+      std::vector<Objection>& objections = purchase.outcomes[want].unmet;
+      if (auto refusal = problem.fit.refusal(problem.wants[want].shape, node)) {
+        objections.push_back({problem.offers[offer].group, std::move(*refusal)});
+      } else if (limit) {
+        objections.push_back(*limit);
+      }
+    }
+  }
+}
+
+Purchase describe(const Problem& problem, const Draft& draft) {
+  Purchase purchase;
+  for (OfferId offer = 0; offer < problem.offers.size(); ++offer) {
+    const int nodes = draft.cart.count(offer);
+    if (nodes > 0) purchase.orders.push_back({problem.offers[offer].group, nodes});
+  }
+
+  absl::flat_hash_map<NodeId, OfferId> sellers;
+  for (const Cart::Item& item : draft.cart.items()) sellers[item.node] = item.offer;
+  purchase.outcomes.resize(problem.wants.size());
+  for (const Seat& seat : draft.packer.seats()) {
+    Purchase::Outcome& outcome = purchase.outcomes[seat.want];
+    if (const auto seller = sellers.find(seat.node); seller != sellers.end()) {
+      outcome.bought.push_back(problem.offers[seller->second].group);
+    } else {
+      ++outcome.on_existing;
+    }
+  }
+  add_objections(problem, draft, purchase);
+  return purchase;
+}
+
+}  // namespace
+
+Purchase plan_purchase(Cluster& cluster, std::span<const Demand> demands,
+                       std::span<const Offer> offers, const PurchasePolicy& policy) {
+  Problem problem(cluster, demands, offers, policy);
+  if (seat_all_quickly(problem)) {
+    Purchase purchase;
+    for (const auto& want : problem.wants) purchase.outcomes.push_back({.on_existing = want.count});
+    return purchase;
+  }
+  {
+    Trial trial(problem.placement);
+    const Draft draft = settle(problem);
+    if (!is_out_of_order(problem, draft)) {
+      trial.keep();
+      return describe(problem, draft);
+    }
+  }
+  problem.serve_in_order();
+  return describe(problem, settle(problem));
+}
+
+}  // namespace bellows
