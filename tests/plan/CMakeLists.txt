@@ -1,0 +1,1 @@
+bellows_test(plan_test USES plan)
