@@ -32,7 +32,7 @@ struct Load {
 
   // At list prices. A pod that requests nothing is still worth placing.
   double value() const {
-    return cores * kCoreRate + gib * kGiBRate + gpus * kGpuRate + pods * 1e-7;
+    return std::max(cores * kCoreRate + gib * kGiBRate + gpus * kGpuRate, pods * 1e-7);
   }
 
   friend Load operator+(const Load& a, const Load& b) {
