@@ -21,14 +21,14 @@ Placement::Placement() : indexes_(std::make_unique<Indexes>()) {
   state_.namespaces = std::make_shared<absl::flat_hash_map<Symbol, Labels>>();
 }
 Placement::Placement(const Placement& other)
-    : state_(other.state_), indexes_(std::make_unique<Indexes>()) {}
+    : state_(other.state_), indexes_(std::make_unique<Indexes>()), version_(other.version_) {}
 Placement::Placement(Placement&& other) noexcept = default;
 Placement::~Placement() = default;
 
 Placement& Placement::operator=(Placement other) noexcept {
   std::swap(state_, other.state_);
   std::swap(indexes_, other.indexes_);
-  ++version_;
+  version_ = std::max(version_, other.version_) + 1;
   return *this;
 }
 
