@@ -1,0 +1,1 @@
+bellows_test(cloud_test USES cloud playground)
