@@ -4,9 +4,6 @@
 #include <array>
 #include <tuple>
 
-#include <absl/strings/str_split.h>
-
-#include "base/text.h"
 #include "fit/describe.h"
 #include "model/index/indexes.h"
 
@@ -17,8 +14,8 @@ constexpr std::string_view kCannotBind = "node(s) didn't find available persiste
 
 // Each label that places a volume, and the node label that stands in when the node lacks it.
 const std::array<std::pair<Symbol, Symbol>, 4> kZoneKeys{{
-    {Symbol("failure-domain.beta.kubernetes.io/zone"), kZoneLabel},
-    {Symbol("failure-domain.beta.kubernetes.io/region"), kRegionLabel},
+    {kBetaZoneLabel, kZoneLabel},
+    {kBetaRegionLabel, kRegionLabel},
     {kZoneLabel, kZoneLabel},
     {kRegionLabel, kRegionLabel},
 }};
@@ -120,12 +117,9 @@ void VolumeFilters::add_zones(const Volume& volume) {
   for (const auto& [key, fallback_key] : kZoneKeys) {
     const Symbol* joined = volume.labels.find(key);
     if (joined == nullptr) continue;
-    Zones zones{&volume, key, fallback_key};
-    for (const auto value : absl::StrSplit(joined->str(), "__")) {
-      zones.values.push_back(trim(to_std(value)));
-    }
+    Zones zones{&volume, key, fallback_key, split_zones(*joined)};
     // The scheduler passes over a label that it cannot parse.
-    if (std::ranges::count(zones.values, "") == 0) zones_.push_back(std::move(zones));
+    if (std::ranges::count(zones.values, Symbol()) == 0) zones_.push_back(std::move(zones));
   }
 }
 
@@ -234,7 +228,7 @@ bool VolumeFilters::passes_zones(const Node& node, Explanation why) const {
   for (const auto& [volume, key, fallback_key, values] : zones_) {
     const Symbol* value = node.labels.find(key);
     if (value == nullptr) value = node.labels.find(fallback_key);
-    if (value != nullptr && std::ranges::count(values, value->str()) > 0) continue;
+    if (value != nullptr && std::ranges::count(values, *value) > 0) continue;
     return why.refuse(Filter::kVolumeZone, "node(s) had no available volume zone",
                       "volume {} is in {}", volume->ref.name, volume->labels.get(key));
   }

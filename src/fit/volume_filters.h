@@ -32,7 +32,7 @@ class VolumeFilters {
     const Volume* volume = nullptr;
     Symbol key;
     Symbol fallback_key;
-    std::vector<std::string_view> values;
+    std::vector<Symbol> values;
   };
 
   std::optional<Refusal> add(const ClaimUse& use);

@@ -9,6 +9,13 @@
 
 namespace bellows {
 
+// Older volumes carry these instead of the stable labels.
+inline const Symbol kBetaZoneLabel("failure-domain.beta.kubernetes.io/zone");
+inline const Symbol kBetaRegionLabel("failure-domain.beta.kubernetes.io/region");
+
+// The zone label of a volume may name several: "a__b".
+std::vector<Symbol> split_zones(const Symbol& label_value);
+
 // A volume as a node's attach limit counts it. One without a driver is not counted.
 struct DriverVolume {
   Symbol driver;

@@ -3,6 +3,7 @@
 #include "kube/decode/common.h"
 #include "kube/decode/kinds.h"
 #include "kube/decode/objects.h"
+#include "kube/decode/storage.h"
 
 namespace bellows {
 namespace {
@@ -28,7 +29,7 @@ std::optional<Change> read_object(Kind kind, ApiObject object) {
     case Kind::kJob:
       return read_workload(std::move(object), WorkloadKind::kJob);
     default:
-      return std::nullopt;
+      return read_storage(kind, object);
   }
 }
 

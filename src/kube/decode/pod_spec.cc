@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "kube/decode/common.h"
+#include "kube/decode/storage.h"
 
 namespace bellows {
 namespace {
@@ -141,7 +142,8 @@ PodShape read_shape(const PodSource& pod, const Symbol& ns, NodeRules rules) {
                  .labels = read_labels(pod.metadata, kLabels),
                  .requests = read_requests(pod),
                  .node_rules = Interned(std::move(rules)),
-                 .host_ports = read_host_ports(pod)};
+                 .host_ports = read_host_ports(pod),
+                 .volumes = Interned(read_pod_volumes(pod))};
   const Reader affinity = pod.spec.child(kAffinity);
   shape.affinity = read_affinity(affinity.child({2, "podAffinity"}), shape, pod.is_template);
   shape.anti_affinity =
