@@ -34,7 +34,8 @@ struct ClusterApi::State {
   }
 };
 
-ClusterApi::ClusterApi(ControlPlane& management, Kubelets& kubelets, ClusterApiOptions options)
+ClusterApi::ClusterApi(ControlPlane& management, Kubelets& kubelets,
+                       const ClusterApiOptions& options)
     : state_(new State{management.api(), options.version}) {
   install_definitions(state_->api, options);
   state_->api.apply(cluster_object(options.version));

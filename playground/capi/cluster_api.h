@@ -53,7 +53,7 @@ inline constexpr const char* kGroupLabel = "playground.bellows.dev/group";  // O
 // so that a pod lost with its Machine shows.
 class ClusterApi {
  public:
-  ClusterApi(ControlPlane& management, Kubelets& kubelets, ClusterApiOptions options = {});
+  ClusterApi(ControlPlane& management, Kubelets& kubelets, const ClusterApiOptions& options = {});
   ~ClusterApi();  // Deletes the groups and their Machines.
 
   void add(const MachineGroup& group);

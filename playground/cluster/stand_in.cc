@@ -11,7 +11,7 @@ std::int64_t version_of(const Json& object) {
 
 }  // namespace
 
-Mirror::Mirror(KubeClient& client, ApiSelection selection, std::function<void()> changed)
+Mirror::Mirror(KubeClient& client, ApiSelection selection, const std::function<void()>& changed)
     : selection_(std::move(selection)),
       watch_(client, selection_,
              {.seen =

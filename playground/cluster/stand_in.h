@@ -15,7 +15,7 @@ namespace bellows::playground {
 // The objects of one resource, kept current by a watch and by the replies to our own writes.
 class Mirror {
  public:
-  Mirror(KubeClient& client, ApiSelection selection, std::function<void()> changed);
+  Mirror(KubeClient& client, ApiSelection selection, const std::function<void()>& changed);
 
   const std::map<std::string, Json>& objects() const { return objects_; }
   const Json* find(const std::string& name) const;  // In the selection's namespace.
