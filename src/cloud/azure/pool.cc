@@ -1,0 +1,137 @@
+#include "cloud/azure/pool.h"
+
+#include "cloud/azure/operation.h"
+
+namespace bellows::azure {
+
+std::vector<std::string> names_of(const std::vector<InstanceId>& ids) {
+  std::vector<std::string> names;
+  std::ranges::transform(ids, std::back_inserter(names), &InstanceId::str);
+  return names;
+}
+
+Pool::Pool(Subscription& subscription, Definition definition)
+    : subscription_(subscription),
+      view_(subscription, std::move(definition)),
+      resizes_(view_.backend().write_budget()),
+      actions_(view_.backend().write_budget()) {}
+
+Task<Result<>> Pool::prepare(Hold allowed) {
+  if (auto read = co_await view_.read(); !read) co_return read;
+  const Group& group = view_.group();
+  if (group.selection == Selection::kExcluded)
+    co_return fail(ErrorKind::kConflict, "{}", group.why_unselected);
+  if (group.hold > allowed) co_return fail(ErrorKind::kConflict, "{}", group.hold_reason);
+  co_return {};
+}
+
+Task<Result<>> Pool::prepare(Hold allowed, int target) {
+  auto ready = co_await prepare(allowed);
+  if (!ready || view_.roster().target() == target) co_return ready;
+  co_return fail(ErrorKind::kConflict, "its size is {}, not {}", view_.roster().target(), target);
+}
+
+Task<Result<>> Pool::refused(Error error) {
+  learn_from(error);
+  if (error.kind == ErrorKind::kConflict || error.kind == ErrorKind::kUnavailable ||
+      error.kind == ErrorKind::kOutOfStock) {
+    [[maybe_unused]] const auto outcome = co_await view_.read();
+  }
+  subscription_.report_all();
+  co_return std::unexpected(std::move(error));
+}
+
+void Pool::learn_from(const Error& error) {
+  const auto size = view_.size();
+  if (size && error.kind == ErrorKind::kQuota)
+    subscription_.quotas.learn(view_.definition(), *size, error);
+}
+
+Task<> Pool::recount_quota() {
+  subscription_.quotas.doubt(view_.definition().location);
+  co_await subscription_.quotas.read_if_due(view_.definition().location);
+  subscription_.report_all();
+}
+
+Task<Result<>> Pool::grow(GrowGroup order) {
+  const int fresh = order.to - order.from - static_cast<int>(order.restart.size());
+  if (order.to <= order.from || fresh < 0) {
+    co_return invalid("cannot grow from {} to {} with {} restarted", order.from, order.to,
+                      order.restart.size());
+  }
+  if (fresh > 0) co_await wait_for_budget(subscription_.loop, resizes_);
+  if (!order.restart.empty()) co_await wait_for_budget(subscription_.loop, actions_);
+
+  const auto turn = co_await view_.take_turn();
+  if (auto ready = co_await prepare(Hold::kNoShrink, order.from); !ready) co_return ready;
+  for (const auto& id : order.restart) {
+    if (view_.roster().state_of(id) != InstanceState::kStopped) {
+      co_return fail(ErrorKind::kConflict, "instance {} is no longer stopped", id);
+    }
+  }
+  // The conditional write goes first, so that a conflict means that nothing was written.
+  Result<> outcome;
+  if (fresh > 0) outcome = co_await add_machines(fresh);
+  if (outcome && !order.restart.empty()) outcome = co_await start_machines(order.restart);
+  if (!outcome) co_return co_await refused(outcome.error());
+  subscription_.report_all();
+  co_return {};
+}
+
+Task<Result<>> Pool::add_machines(int count) {
+  const int capacity = view_.roster().real_capacity() + count;
+  auto accepted = co_await view_.backend().resize(capacity);
+  if (!accepted) co_return std::unexpected(accepted.error());
+  view_.roster().resized(capacity);
+  if (const auto size = view_.size()) subscription_.quotas.spend(view_.definition(), *size, count);
+  scope_.spawn(follow_growth(std::move(*accepted), {}));
+  co_return {};
+}
+
+Task<Result<>> Pool::start_machines(std::vector<InstanceId> ids) {
+  auto accepted = co_await view_.backend().act(Action::kStart, names_of(ids));
+  if (!accepted) co_return std::unexpected(accepted.error());
+  view_.roster().expect(ids, InstanceState::kCreating);
+  scope_.spawn(follow_growth(std::move(*accepted), std::move(ids)));
+  co_return {};
+}
+
+Task<> Pool::follow_growth(Reply accepted, std::vector<InstanceId> started) {
+  view_.read_soon();
+  const auto outcome = co_await follow(subscription_.arm, std::move(accepted));
+  view_.roster().stop_expecting(started, InstanceState::kCreating);
+  view_.read_soon();
+  if (outcome || outcome.error().code == kPreempted || outcome.error().code == kOutcomeUnknown)
+    co_return;
+
+  const bool is_quota = outcome.error().kind == ErrorKind::kQuota;
+  learn_from(outcome.error());
+  if (is_quota) subscription_.report_all();
+  subscription_.sink->growth_failed(view_.group().id, outcome.error());
+  if (!is_quota) co_await recount_quota();
+}
+
+Task<Result<>> Pool::withdraw(WithdrawOrders order) {
+  if (order.to >= order.from)
+    co_return invalid("cannot withdraw from {} to {}", order.from, order.to);
+  co_await wait_for_budget(subscription_.loop, resizes_);
+
+  const auto turn = co_await view_.take_turn();
+  if (auto ready = co_await prepare(Hold::kNone, order.from); !ready) co_return ready;
+  Roster& roster = view_.roster();
+  const int surplus = order.from - order.to;
+  if (roster.unfilled() < surplus) {
+    co_return fail(ErrorKind::kConflict, "only {} of its orders have no instance",
+                   roster.unfilled());
+  }
+  const int capacity = roster.real_capacity() - surplus;
+  const auto accepted = co_await view_.backend().resize(capacity);
+  if (!accepted) co_return co_await refused(accepted.error());
+  roster.resized(capacity);
+  view_.report();
+  view_.read_soon();
+  scope_.spawn(recount_quota());
+  co_return {};
+}
+
+}  // namespace bellows::azure

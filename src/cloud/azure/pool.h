@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "cloud/azure/pool_view.h"
+#include "model/orders.h"
+
+namespace bellows::azure {
+
+// Carries out the orders for one group. Each write follows a fresh read within the same turn.
+// Long operations are followed outside the turn, so one that is stuck holds nothing up.
+class Pool {
+ public:
+  Pool(Subscription& subscription, Definition definition);
+
+  PoolView& view() { return view_; }
+
+  Task<Result<>> grow(GrowGroup order);
+  Task<Result<>> withdraw(WithdrawOrders order);
+  Task<Result<>> remove(RemoveInstances order);
+
+ private:
+  struct Removal;
+  using Removals = std::vector<std::shared_ptr<Removal>>;
+
+  // Reads afresh, and fails unless the group is under no more than this hold.
+  Task<Result<>> prepare(Hold allowed);
+  Task<Result<>> prepare(Hold allowed, int target);
+  Task<Result<>> refused(Error error);
+
+  Task<Result<>> add_machines(int count);
+  Task<Result<>> start_machines(std::vector<InstanceId> ids);
+  Task<> follow_growth(Reply accepted, std::vector<InstanceId> started);
+  void learn_from(const Error& error);
+  Task<> recount_quota();
+
+  Task<> send_removals();
+  Task<> send_batch();
+  Result<> admit(Removal& removal);
+  Task<> follow_removals(Reply accepted, Removals batch);
+  void enqueue(std::shared_ptr<Removal> removal);
+
+  Subscription& subscription_;
+  PoolView view_;
+  TokenBucket resizes_;
+  TokenBucket actions_;
+  Removals waiting_;
+  bool is_sending_ = false;
+  Scope scope_;
+};
+
+std::vector<std::string> names_of(const std::vector<InstanceId>& ids);
+
+}  // namespace bellows::azure

@@ -1,0 +1,155 @@
+#include "cloud/azure/operation.h"
+#include "cloud/azure/pool.h"
+
+namespace bellows::azure {
+namespace {
+
+using enum InstanceState;
+
+constexpr Duration kGathering = 50ms;  // Lets the orders of one decision share a call.
+
+InstanceState goal_of(const RemoveInstances& order) {
+  return order.stop_only ? kStopped : kDeleting;
+}
+
+bool is_done(std::optional<InstanceState> state, const RemoveInstances& order) {
+  return !state || state == kDeleting || state == goal_of(order);
+}
+
+// Whether the reason for removing an instance has gone since the order was given.
+bool has_changed_hands(std::optional<InstanceState> was, InstanceState is) {
+  if (is == kStopped) return was != kStopped;
+  return (is == kRunning || is == kCreating) &&
+         (was == kFailed || was == kEvicted || was == kStopped);
+}
+
+}  // namespace
+
+struct Pool::Removal {
+  Removal(EventLoop& loop, RemoveInstances given) : order(std::move(given)), ended(loop) {}
+
+  void end(Result<> result) {
+    outcome = std::move(result);
+    ended.notify();
+  }
+
+  RemoveInstances order;
+  std::map<InstanceId, std::optional<InstanceState>> states_when_ordered;
+  std::vector<InstanceId> sent;
+  bool is_repeat = false;
+  Result<> outcome;
+  Signal ended;
+};
+
+Task<Result<>> Pool::remove(RemoveInstances order) {
+  const auto removal = std::make_shared<Removal>(subscription_.loop, std::move(order));
+  for (const auto& id : removal->order.instances)
+    removal->states_when_ordered[id] = view_.roster().state_of(id);
+  enqueue(removal);
+  co_await removal->ended.wait();
+  co_return removal->outcome;
+}
+
+void Pool::enqueue(std::shared_ptr<Removal> removal) {
+  waiting_.push_back(std::move(removal));
+  if (!std::exchange(is_sending_, true)) scope_.spawn(send_removals());
+}
+
+Task<> Pool::send_removals() {
+  EventLoop& loop = subscription_.loop;
+  while (!waiting_.empty()) {
+    co_await loop.sleep(std::max(kGathering, actions_.take(loop.now())));
+    co_await send_batch();
+  }
+  is_sending_ = false;
+}
+
+Task<> Pool::send_batch() {
+  const auto turn = co_await view_.take_turn();
+  const Removals candidates = std::exchange(waiting_, {});
+  const auto ready = co_await prepare(Hold::kNone);
+
+  const RemoveInstances& first = candidates.front()->order;
+  Removals batch;
+  std::vector<InstanceId> ids;
+  for (const auto& removal : candidates) {
+    if (removal.use_count() == 1) continue;  // Its task was cancelled.
+    if (removal->order.stop_only != first.stop_only) {
+      waiting_.push_back(removal);
+    } else if (auto admitted = ready ? admit(*removal) : ready; !admitted) {
+      removal->end(std::move(admitted));
+    } else {
+      batch.push_back(removal);
+      ids.insert(ids.end(), removal->sent.begin(), removal->sent.end());
+    }
+  }
+
+  Result<> outcome;
+  if (!ids.empty()) {
+    // Until Azure accepts, a report must not show them as leaving.
+    view_.roster().stop_expecting(ids, goal_of(first));
+    auto accepted = co_await view_.backend().act(
+        first.stop_only ? Action::kDeallocate : Action::kDelete, names_of(ids));
+    if (accepted) {
+      view_.roster().expect(ids, goal_of(first));
+      view_.report();
+      scope_.spawn(follow_removals(std::move(*accepted), std::move(batch)));
+      co_return;
+    }
+    outcome = co_await refused(accepted.error());
+  }
+  for (const auto& removal : batch) removal->end(outcome);
+}
+
+// Marks its instances as leaving, so that the next order of the batch meets the lower target.
+Result<> Pool::admit(Removal& removal) {
+  const RemoveInstances& order = removal.order;
+  if (order.stop_only && !view_.group().can_stop_instances)
+    return invalid("its instances cannot be deallocated");
+  Roster& roster = view_.roster();
+  int target = roster.target();
+  removal.sent.clear();
+  for (const auto& [id, was] : removal.states_when_ordered) {
+    const auto state = roster.state_of(id);
+    if (is_done(state, order)) continue;
+    if (has_changed_hands(was, *state) || (order.never_ran && state == kStopped)) {
+      return fail(ErrorKind::kConflict, "instance {} has been {} since", id,
+                  state == kStopped ? "stopped" : "started");
+    }
+    if (counts_towards_target(*state) && --target < order.floor) {
+      return fail(ErrorKind::kConflict, "its size would fall below {}", order.floor);
+    }
+    removal.sent.push_back(id);
+  }
+  roster.expect(removal.sent, goal_of(order));
+  return {};
+}
+
+Task<> Pool::follow_removals(Reply accepted, Removals batch) {
+  const auto outcome = co_await follow(subscription_.arm, std::move(accepted));
+  const auto turn = co_await view_.take_turn();
+  Roster& roster = view_.roster();
+  for (const auto& removal : batch) {
+    // A confirmed delete stands even if the next list lags behind it.
+    if (!outcome || removal->order.stop_only)
+      roster.stop_expecting(removal->sent, goal_of(removal->order));
+  }
+  const auto read = co_await view_.read();
+
+  for (const auto& removal : batch) {
+    const auto has_left = [&](const InstanceId& id) {
+      const auto state = roster.state_of(id);
+      return !state || (removal->order.stop_only && state == kStopped);
+    };
+    if (outcome || (read && std::ranges::all_of(removal->sent, has_left))) {
+      removal->end({});
+    } else if (outcome.error().code == kPreempted && !std::exchange(removal->is_repeat, true)) {
+      enqueue(removal);
+    } else {
+      removal->end(outcome);
+    }
+  }
+  scope_.spawn(recount_quota());
+}
+
+}  // namespace bellows::azure

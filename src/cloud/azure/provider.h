@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "cloud/azure/pool.h"
+#include "cloud/azure/subscription.h"
+#include "cloud/provider.h"
+
+namespace bellows::azure {
+
+// Lists the resource group's scale sets and AKS pools, and keeps a Pool for each.
+class AzureProvider final : public Provider {
+ public:
+  AzureProvider(HttpClient& http, Config config, Discovery discovery);
+
+  ProviderTraits traits() const override;
+  void start(GroupSink& sink) override;
+  void track(const std::vector<GroupId>& groups) override;
+  void interpret(Node& node) const override;
+  void node_changed(const ProviderId& id) override;
+
+  Task<Result<>> grow(GrowGroup order) override;
+  Task<Result<>> remove(RemoveInstances order) override;
+  Task<Result<>> withdraw(WithdrawOrders order) override;
+
+ private:
+  Task<> keep_listing();
+  Task<Result<>> refresh();
+  Task<> read_catalogs(std::vector<Definition> definitions);
+  Task<> read_sizes(std::string location);
+  void adopt(const std::vector<Definition>& definitions);
+  void report_missing();
+  void report_all();
+  void reread_stalest();
+
+  template <typename Order>
+  Task<Result<>> carry_out(Order order, Task<Result<>> (Pool::*method)(Order));
+
+  Subscription subscription_;
+  std::map<GroupId, std::shared_ptr<Pool>> pools_;  // An order keeps its pool alive.
+  std::map<GroupId, Group> missing_;                // Named by --nodes, but not in Azure.
+  std::set<GroupId> managed_;
+
+  double spare_calls_ = 0;
+  std::int64_t calls_counted_ = 0;
+  Scope scope_;
+};
+
+}  // namespace bellows::azure
