@@ -18,7 +18,7 @@ using buying::Problem;
 using buying::Seat;
 using buying::WantId;
 
-constexpr int kMaxDrafts = 16;
+constexpr int kMaxDrafts = 32;
 
 struct Draft {
   Packer packer;
@@ -68,6 +68,12 @@ Draft settle(const Problem& problem) {
     }
     ordered.assign(draft.cart.items().begin(), draft.cart.items().end());
   }
+}
+
+bool is_short(const Problem& problem, const Draft& draft) {
+  return std::ranges::any_of(problem.order, [&](WantId want) {
+    return problem.wants[want].is_for_sale && draft.packer.left(want) > 0;
+  });
 }
 
 // Whether a demand may have gone short because later ones took its room or its allowance.
@@ -152,15 +158,28 @@ Purchase plan_purchase(Cluster& cluster, std::span<const Demand> demands,
     for (const auto& want : problem.wants) purchase.outcomes.push_back({.on_existing = want.count});
     return purchase;
   }
+
+  bool must_serve_in_order = false;
   {
     Trial trial(problem.placement);
     const Draft draft = settle(problem);
-    if (!is_out_of_order(problem, draft)) {
+    must_serve_in_order = is_out_of_order(problem, draft);
+    if (!must_serve_in_order && (draft.cart.items().empty() || !is_short(problem, draft))) {
       trial.keep();
       return describe(problem, draft);
     }
   }
-  problem.serve_in_order();
+  {
+    // The nodes on their way may have been bought in order, and then they are enough.
+    Problem in_order = problem;
+    in_order.serve_in_order();
+    Trial trial(problem.placement);
+    const Draft draft = settle(in_order);
+    if (must_serve_in_order || draft.cart.items().empty()) {
+      trial.keep();
+      return describe(in_order, draft);
+    }
+  }
   return describe(problem, settle(problem));
 }
 

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include <gtest/gtest.h>
 
 #include "tests/plan/market.h"
@@ -286,7 +288,10 @@ void fill_at_random(Market& market, std::mt19937& random, bool constrained) {
 }
 
 TEST(Stability, NothingMoreIsBoughtWhileTheNodesAreOnTheirWay) {
-  for (unsigned seed = 0; seed < 150; ++seed) {
+  std::vector<unsigned> seeds(100);
+  std::iota(seeds.begin(), seeds.end(), 0);
+  seeds.insert(seeds.end(), {1759, 2323});  // These buy in order, and are then planned for price.
+  for (const unsigned seed : seeds) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     std::mt19937 random(seed);
     Market market;

@@ -13,8 +13,17 @@ constexpr int kMaxPreviews = 32;
 // A node this full counts as full. The scheduler would not reproduce a finer packing.
 constexpr double kFull = 0.97;
 
-float for_price(double worth, const Auction::Bidder& bidder) {
-  return static_cast<float>(worth / std::max(bidder.price, 1e-9));
+// The scheduler does not sort pods as a plan does. It gives each node something like an average
+// sample and leaves a gap, so part of a node's worth is judged by what that would put on it.
+constexpr double kChanceWeight = 0.6;
+constexpr double kGapInPods = 0.7;
+
+double worth_by_chance(const Load& room, const Load& queued) {
+  if (room.holds(queued)) return queued.value();
+  double share = std::min(1.0, room.pods / queued.pods);
+  if (queued.cores > 0) share = std::min(share, room.cores / queued.cores);
+  if (queued.gib > 0) share = std::min(share, room.gib / queued.gib);
+  return queued.value() * std::max(0.0, share - kGapInPods / queued.pods);
 }
 
 // `ceiling` is the most that any fill of the node could be worth.
@@ -69,6 +78,13 @@ std::optional<std::size_t> Auction::winner(const Packer& packer,
   };
   const auto index_in = [](const Rank& each) {
     return static_cast<std::size_t>(-std::get<3>(each));
+  };
+
+  const auto for_price = [&](double worth, const Bidder& bidder) {
+    if (packer.queue().size() > 1) {
+      worth -= kChanceWeight * std::max(0.0, worth - worth_by_chance(bidder.room, queued));
+    }
+    return static_cast<float>(worth / std::max(bidder.price, 1e-9));
   };
 
   std::vector<Rank> hopes;

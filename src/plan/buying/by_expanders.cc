@@ -10,7 +10,7 @@ namespace bellows::buying {
 namespace {
 
 // How many nodes are packed just to compare groups. Past that, options are extrapolated.
-constexpr int kTrialNodes = 8000;
+constexpr int kTrialNodes = 3000;
 
 // What one group would do if it won.
 struct Option {
