@@ -1,0 +1,1 @@
+bellows_test(fit_test USES fit playground)
