@@ -17,7 +17,7 @@ struct Market {
   PurchasePolicy policy;
 
   // At its list price, with the label pool=<name> unless the labels are given.
-  Offer& sell(std::string_view name, int cores, int gib, std::optional<Labels> labels = {}) {
+  Offer& sell(std::string_view name, int cores, int gib, const std::optional<Labels>& labels = {}) {
     Node node{.labels = labels.value_or(Labels{{"pool", name}}),
               .capacity = {.cpu = cores * std::int64_t{1000}, .memory = gib * kGiB, .pods = 110},
               .ready = true};
