@@ -40,7 +40,7 @@ class Provider {
 
   virtual ProviderTraits traits() const = 0;
 
-  // Begins reading. Nothing is written but by the three orders.
+  // Begins reading. Nothing is written but by the three orders, or to undo what one left half done.
   virtual void start(GroupSink& sink) = 0;
 
   // The groups that are managed. A provider whose reads are dear may leave the others' instances

@@ -32,9 +32,10 @@ void Inventory::put(Machine machine) {
   Brood& brood = broods_[machine.owner];
   if (machine.version <= brood.listed) return;
   owners_[machine.uid] = machine.owner;
-  touch(machine.owner);
-  const Uid uid = machine.uid;
-  brood.machines[uid] = std::move(machine);
+  Machine& known = brood.machines[machine.uid];
+  // Most updates are of conditions that nothing here reads.
+  if (known.instance != machine.instance || known.mark != machine.mark) touch(machine.owner);
+  known = std::move(machine);
 }
 
 void Inventory::put_all(const GroupId& group, std::vector<Machine> machines, Version listed) {

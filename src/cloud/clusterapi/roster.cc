@@ -53,7 +53,7 @@ Roster::Roster(const Inventory& inventory, const Scalable& of)
   for (const Machine* machine : machines) known.insert(machine->instance.provider_id);
   for (const ProviderId& id : group.provider_ids) {
     // The list and the Machines change apart, so one member may show in both under two names.
-    if (!machines.empty() && std::ssize(staying) + std::ssize(without_machine) >= replicas) break;
+    if (!machines.empty() && present() >= replicas) break;
     if (!id.empty() && known.insert(id).second) without_machine.push_back(id);
   }
 }
@@ -106,6 +106,11 @@ std::string Roster::why_no_removal(const std::vector<InstanceId>& named) const {
           machine->instance.id);
     }
   }
+  // Said ahead of time, so that no node is drained for a removal that would be refused.
+  const auto replaced = std::ranges::find(deleting, Mark::kNone, &Machine::mark);
+  if (present() < replicas && replaced != deleting.end()) {
+    return fmt::format("Machine {} is being replaced", (*replaced)->instance.id);
+  }
   return "";
 }
 
@@ -133,7 +138,7 @@ Result<RemovalStep> next_step(const Roster& roster, const RemoveInstances& order
   for (const std::string& why : {roster.why_frozen(), roster.why_no_removal(order.instances)}) {
     if (!why.empty()) return fail(ErrorKind::kConflict, "{}", why);
   }
-  const auto present = static_cast<int>(roster.staying.size() + roster.without_machine.size());
+  const int present = roster.present();
   if (present < roster.replicas) {
     return fail(ErrorKind::kConflict,
                 "it has {} of its {} Machines, so fewer replicas would cancel a new one and leave "

@@ -14,6 +14,7 @@ namespace bellows::clusterapi {
 struct Roster {
   Roster(const Inventory& inventory, const Scalable& of);
 
+  int present() const { return static_cast<int>(staying.size() + without_machine.size()); }
   std::vector<Instance> instances() const;
   std::vector<const Machine*> stray_marks() const;  // Ours, on Machines that stay.
 

@@ -46,8 +46,7 @@ Result<> check_resize(const Roster& roster, int from, int to) {
   std::string why = roster.why_frozen();
   if (why.empty() && to < from) {
     why = roster.why_no_shrink();
-    const auto present = std::ssize(roster.staying) + std::ssize(roster.without_machine);
-    if (present > to) why = fmt::format("{} of its replicas have a Machine", present);
+    if (roster.present() > to) why = fmt::format("{} replicas have a Machine", roster.present());
   }
   if (!why.empty()) return fail(ErrorKind::kConflict, "{}", why);
   return {};
@@ -177,7 +176,7 @@ Task<> Scaler::await_creations(GroupId id) {
   const Instant deadline = client_.loop().now() + kControllerPatience;
   for (RetryDelay delay(50ms, 1s); client_.loop().now() < deadline;) {
     const std::optional<Roster> now = roster(id);
-    if (!now || std::ssize(now->staying) + std::ssize(now->without_machine) >= now->replicas) break;
+    if (!now || now->present() >= now->replicas) break;
     co_await client_.loop().sleep(delay.next());
     if (!co_await read(id, Depth::kMachines)) break;
   }

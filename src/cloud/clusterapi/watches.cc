@@ -13,8 +13,7 @@ Watches::Watches(KubeClient& client, Api& api, std::vector<Symbol> namespaces, I
       is_version_fixed_(!api.version.empty()),
       namespaces_(std::move(namespaces)),
       inventory_(inventory),
-      sight_changed_(std::move(sight_changed)),
-      version_withdrawn_(client.loop()) {}
+      sight_changed_(std::move(sight_changed)) {}
 
 void Watches::start() { tasks_.spawn(run()); }
 
@@ -23,6 +22,7 @@ Task<> Watches::run() {
   for (RetryDelay delay(200ms, 10s);; co_await client_.loop().sleep(delay.next())) {
     if (!is_version_fixed_) co_await discover_version();
     discovery_error_.reset();
+    version_withdrawn_.emplace(client_.loop());
     for (const Symbol& ns : namespaces_) {
       for (const GroupKind kind : {kMachineDeployment, kMachineSet, kMachinePool}) {
         watch(kind.plural, ns, [this, kind](std::string_view json) {
@@ -34,7 +34,7 @@ Task<> Watches::run() {
       watch(kClusters, ns, [this](std::string_view json) { inventory_.put(read_cluster(json)); });
     }
 
-    co_await version_withdrawn_.wait();
+    co_await version_withdrawn_->wait();
     discovery_error_ = Error{ErrorKind::kNotFound,
                              fmt::format("{} does not serve the Machines of {}/{}; is Cluster API "
                                          "installed there?",
@@ -80,7 +80,7 @@ void Watches::watch(std::string_view plural, const Symbol& ns,
             // The other kinds are optional, unless they were there a moment ago.
             const bool was_served = feed.answer && feed.state != WatchState::kNotServed;
             if (state == WatchState::kNotServed && (plural == kMachines || was_served)) {
-              version_withdrawn_.notify();
+              version_withdrawn_->notify();
             }
             if (state == WatchState::kForbidden && plural == kClusters) {
               spdlog::info(

@@ -1,0 +1,1 @@
+bellows_test(decode_test USES playground)
