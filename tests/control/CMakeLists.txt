@@ -1,0 +1,1 @@
+bellows_test(control_test USES cli)
