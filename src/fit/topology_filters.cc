@@ -22,7 +22,7 @@ Topology::Scope scope_of(const Spread& spread, const PodShape& shape) {
   return scope;
 }
 
-std::string pods_of(const Tally& tally) {
+std::string pods_of(const DomainCounts& tally) {
   std::string text;
   for (const Interned<PodQuery>& query : tally.subject().queries) {
     text += (text.empty() ? "" : " and ") + describe(query->selector);
@@ -51,7 +51,7 @@ TopologyFilters::TopologyFilters(Placement& placement, const PodShape& shape)
   for (const AffinityTerm& term : shape.affinity) {
     wanted_.push_back(index.tally(placement, {queries, {.key = term.topology_key}}));
   }
-  is_first_ = std::ranges::all_of(wanted_, &Tally::empty) &&
+  is_first_ = std::ranges::all_of(wanted_, &DomainCounts::empty) &&
               std::ranges::all_of(
                   queries, [&](const auto& query) { return placement.matches(*query, shape); });
 

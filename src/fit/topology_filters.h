@@ -18,10 +18,10 @@ class TopologyFilters {
   }
 
  private:
-  using Tallies = std::vector<std::shared_ptr<const Tally>>;
+  using Tallies = std::vector<std::shared_ptr<const DomainCounts>>;
 
   struct Skew {
-    std::shared_ptr<const Tally> tally;
+    std::shared_ptr<const DomainCounts> tally;
     int least = 0;
     int most = 0;  // Pods that a domain may already hold.
     int max_skew = 0;

@@ -24,7 +24,8 @@ bool takes_part(const Topology::Scope& scope, const Node& node) {
          (!scope.by_taints || scope.rules->untolerated(node) == nullptr);
 }
 
-bool counts(const Tally::Subject& subject, const Placement& placement, const PodShape& shape) {
+bool counts(const DomainCounts::Subject& subject, const Placement& placement,
+            const PodShape& shape) {
   if (subject.for_spread) {
     // To the scheduler, an empty spread selector counts nothing.
     if (shape.terminating || subject.queries[0]->selector.requirements.empty()) return false;
@@ -33,7 +34,7 @@ bool counts(const Tally::Subject& subject, const Placement& placement, const Pod
                              [&](const auto& query) { return placement.matches(*query, shape); });
 }
 
-void file(SelectorIndex<Tally>& index, const Tally& tally, bool present) {
+void file(SelectorIndex<DomainCounts>& index, const DomainCounts& tally, bool present) {
   const PodQuery& query = *tally.subject().queries[0];
   std::span<const Symbol> namespaces;
   if (!query.namespace_selector) namespaces = query.namespaces;
@@ -55,14 +56,14 @@ void Topology::remove_node(NodeId id) {
   if (domain != nullptr) adjust(node_counts, domain, -1);
 }
 
-int Tally::pods_in(Domain domain) const { return value_under(pods_, domain); }
+int DomainCounts::pods_in(Domain domain) const { return value_under(pods_, domain); }
 
-int Tally::least() const {
+int DomainCounts::least() const {
   const bool some_domain_is_empty = pods_.size() < topology_->node_counts.size();
   return some_domain_is_empty || domains_by_pods_.empty() ? 0 : domains_by_pods_.begin()->first;
 }
 
-void Tally::count(NodeId id, int delta) const {
+void DomainCounts::count(NodeId id, int delta) const {
   if (domain(id) == nullptr) return;
   const int now = adjust(pods_, domain(id), delta);
   if (!subject_.for_spread) return;
@@ -79,10 +80,10 @@ std::shared_ptr<const Topology> TopologyIndex::topology(const Placement& placeme
   });
 }
 
-std::shared_ptr<const Tally> TopologyIndex::tally(const Placement& placement,
-                                                  const Tally::Subject& subject) {
+std::shared_ptr<const DomainCounts> TopologyIndex::tally(const Placement& placement,
+                                                         const DomainCounts::Subject& subject) {
   const auto make = [&] {
-    auto made = std::make_shared<Tally>(subject, topology(placement, subject.scope));
+    auto made = std::make_shared<DomainCounts>(subject, topology(placement, subject.scope));
     for (const NodeId id : labels_.nodes_for(placement, *subject.queries[0])) {
       for (const Shape& shape : placement.pods(id)) {
         if (counts(subject, placement, *shape)) made->count(id, 1);
@@ -91,19 +92,20 @@ std::shared_ptr<const Tally> TopologyIndex::tally(const Placement& placement,
     file(tallies_by_selector_, *made, true);
     return made;
   };
-  return tallies_.get(subject, make,
-                      [&](const Tally& dropped) { file(tallies_by_selector_, dropped, false); });
+  return tallies_.get(subject, make, [&](const DomainCounts& dropped) {
+    file(tallies_by_selector_, dropped, false);
+  });
 }
 
-std::vector<std::shared_ptr<const Tally>> TopologyIndex::repellers(const Placement& placement,
-                                                                   const PodShape& shape) {
+std::vector<std::shared_ptr<const DomainCounts>> TopologyIndex::repellers(
+    const Placement& placement, const PodShape& shape) {
   if (!std::exchange(repellers_known_, true)) {
     for (const NodeId id : placement.node_ids()) {
       for (const Shape& placed : placement.pods(id)) count_repeller(placement, id, *placed, 1);
     }
   }
-  std::vector<std::shared_ptr<const Tally>> found;
-  repellers_by_selector_.candidates(shape.ns, shape.labels, [&](const Tally& each) {
+  std::vector<std::shared_ptr<const DomainCounts>> found;
+  repellers_by_selector_.candidates(shape.ns, shape.labels, [&](const DomainCounts& each) {
     if (!counts(each.subject(), placement, shape)) return;
     found.push_back(repellers_.at({each.subject().queries[0], each.key()}));
   });
@@ -114,11 +116,11 @@ void TopologyIndex::count_repeller(const Placement& placement, NodeId id, const 
                                    int delta) {
   for (const AffinityTerm& term : shape.anti_affinity) {
     if (placement.node(id).labels.find(term.topology_key) == nullptr) continue;
-    std::shared_ptr<Tally>& holders = repellers_[term];
+    std::shared_ptr<DomainCounts>& holders = repellers_[term];
     if (!holders) {
       const Topology::Scope scope{.key = term.topology_key};
-      holders =
-          std::make_shared<Tally>(Tally::Subject{{term.pods}, scope}, topology(placement, scope));
+      holders = std::make_shared<DomainCounts>(DomainCounts::Subject{{term.pods}, scope},
+                                               topology(placement, scope));
       file(repellers_by_selector_, *holders, true);
     }
     holders->count(id, delta);
@@ -140,14 +142,14 @@ void TopologyIndex::remove_node(NodeId id) {
 void TopologyIndex::count_pod(const Placement& placement, NodeId id, const PodShape& shape,
                               int delta) {
   labels_.count_pod(id, shape, delta);
-  tallies_by_selector_.candidates(shape.ns, shape.labels, [&](const Tally& each) {
+  tallies_by_selector_.candidates(shape.ns, shape.labels, [&](const DomainCounts& each) {
     if (counts(each.subject(), placement, shape)) each.count(id, delta);
   });
   if (repellers_known_) count_repeller(placement, id, shape, delta);
 }
 
 void TopologyIndex::namespaces_changed() {
-  tallies_.erase_if([&](const Tally& each) {
+  tallies_.erase_if([&](const DomainCounts& each) {
     const bool stale = std::ranges::any_of(
         each.subject().queries, [](const auto& query) { return !!query->namespace_selector; });
     if (stale) file(tallies_by_selector_, each, false);

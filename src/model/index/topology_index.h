@@ -38,7 +38,7 @@ struct Topology {
 };
 
 // How many pods of some kind each domain holds.
-class Tally {
+class DomainCounts {
  public:
   // Pods that match all the queries.
   struct Subject {
@@ -49,7 +49,7 @@ class Tally {
     BELLOWS_VALUE(Subject, queries, scope, for_spread)
   };
 
-  Tally(Subject subject, std::shared_ptr<const Topology> topology)
+  DomainCounts(Subject subject, std::shared_ptr<const Topology> topology)
       : subject_(std::move(subject)), topology_(std::move(topology)) {}
 
   const Subject& subject() const { return subject_; }
@@ -76,11 +76,12 @@ class Tally {
 // current: a pod that comes or goes touches only the tallies that may count it.
 class TopologyIndex {
  public:
-  std::shared_ptr<const Tally> tally(const Placement& placement, const Tally::Subject& subject);
+  std::shared_ptr<const DomainCounts> tally(const Placement& placement,
+                                            const DomainCounts::Subject& subject);
 
   // For each anti-affinity term of placed pods that matches the shape, where those pods are.
-  std::vector<std::shared_ptr<const Tally>> repellers(const Placement& placement,
-                                                      const PodShape& shape);
+  std::vector<std::shared_ptr<const DomainCounts>> repellers(const Placement& placement,
+                                                             const PodShape& shape);
 
   // A node comes before its pods and goes after them.
   void add_node(NodeId id, const Node& node);
@@ -94,13 +95,13 @@ class TopologyIndex {
   void count_repeller(const Placement& placement, NodeId id, const PodShape& shape, int delta);
 
   Cache<Topology::Scope, Topology> topologies_{64};
-  Cache<Tally::Subject, Tally> tallies_{4096};
-  SelectorIndex<Tally> tallies_by_selector_;
+  Cache<DomainCounts::Subject, DomainCounts> tallies_{4096};
+  SelectorIndex<DomainCounts> tallies_by_selector_;
   LabelIndex labels_;
 
   bool repellers_known_ = false;
-  absl::flat_hash_map<AffinityTerm, std::shared_ptr<Tally>> repellers_;
-  SelectorIndex<Tally> repellers_by_selector_;
+  absl::flat_hash_map<AffinityTerm, std::shared_ptr<DomainCounts>> repellers_;
+  SelectorIndex<DomainCounts> repellers_by_selector_;
 };
 
 }  // namespace bellows
