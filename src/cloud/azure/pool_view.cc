@@ -1,5 +1,7 @@
 #include "cloud/azure/pool_view.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include "cloud/azure/node_template.h"
 
 namespace bellows::azure {
@@ -83,6 +85,7 @@ Duration PoolView::next_pause() {
 Task<Result<>> PoolView::read() {
   is_read_wanted_ = false;
   is_reading_ = true;
+  absl::Cleanup done_reading = [this] { is_reading_ = false; };  // Also if it is cancelled.
   co_await subscription_.cluster.read_since(subscription_.loop.now());
   const bool was_running = subscription_.cluster.restraint(definition_).hold < Hold::kFrozen;
   auto reading = co_await backend_->read();
@@ -91,7 +94,7 @@ Task<Result<>> PoolView::read() {
     reading = fail(ErrorKind::kUnavailable, "Azure lists an instance without an ID");
   }
 
-  is_reading_ = false;
+  std::move(done_reading).Invoke();
   read_at_ = subscription_.loop.now();
   error_ = reading ? std::nullopt : std::optional(reading.error());
   if (reading) {

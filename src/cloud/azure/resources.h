@@ -53,7 +53,8 @@ struct Vm {
   bool bootstrap_failed = false;
   std::optional<Error> failure;
 
-  bool operator==(const Vm&) const = default;
+  bool is_deallocated() const { return power.starts_with("deallocat"); }
+  bool is_off() const { return is_deallocated() || power.starts_with("stop"); }
 };
 
 struct AksState {

@@ -15,8 +15,7 @@ InstanceState state_shown(const Vm& vm, const Definition& definition, bool is_un
   const bool is_on = vm.power == "running" || vm.power == "starting";
   if (vm.provisioning == "failed" && is_unproven && vm.has_view && (!is_on || vm.bootstrap_failed))
     return kFailed;
-  if (vm.power.starts_with("deallocat")) return definition.keeps_evicted ? kEvicted : kStopped;
-  if (vm.power.starts_with("stop")) return kStopped;
+  if (vm.is_off()) return vm.is_deallocated() && definition.keeps_evicted ? kEvicted : kStopped;
   return vm.power == "starting" ? kCreating : kRunning;
 }
 

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "base/text.h"
 #include "cloud/azure/backend.h"
 
@@ -25,14 +27,16 @@ class VmPool final : public Backend {
         });
     if (!listed) co_return std::unexpected(listed.error());
 
-    // This list cannot show power states, without which a failed machine cannot be judged.
+    // This list cannot show power states, so they are asked for where they decide something.
+    std::set<std::string> still_off;
     for (Vm& vm : reading.vms) {
-      if (vm.provisioning != "failed") continue;
-      const auto viewed = co_await arm_.send(
-          {.url = arm_.compute_url("virtualMachines/" + url_escape(vm.instance_id),
-                                   {{"$expand", "instanceView"}})});
-      if (viewed) vm = parse_vm(viewed->body);
+      if (vm.provisioning != "failed" && !seen_off_.contains(vm.instance_id)) continue;
+      const auto viewed = co_await view(vm.instance_id);
+      if (!viewed) co_return std::unexpected(viewed.error());
+      vm = *viewed;
+      if (vm.is_off()) still_off.insert(vm.instance_id);
     }
+    seen_off_ = std::move(still_off);
 
     const auto reply = co_await arm_.send({.kind = CallKind::kCluster, .url = url()});
     if (!reply) co_return std::unexpected(reply.error());
@@ -61,6 +65,13 @@ class VmPool final : public Backend {
   Task<Result<Reply>> act(Action action, std::vector<std::string> instances) override {
     if (action != Action::kDelete)
       co_return invalid("a VirtualMachines pool cannot stop or start a machine");
+    for (const std::string& name : instances) {
+      const auto viewed = co_await view(name);
+      if (!viewed) co_return std::unexpected(viewed.error());
+      if (viewed->is_off() && seen_off_.insert(name).second) {
+        co_return fail(ErrorKind::kConflict, "instance {} has been stopped", name);
+      }
+    }
     co_return co_await arm_.send(
         {CallKind::kInstanceAction, url("/deleteMachines"), "POST", {{"machineNames", instances}}});
   }
@@ -73,6 +84,14 @@ class VmPool final : public Backend {
   }
 
  private:
+  Task<Result<Vm>> view(std::string name) {
+    const auto reply =
+        co_await arm_.send({.url = arm_.compute_url("virtualMachines/" + url_escape(name),
+                                                    {{"$expand", "instanceView"}})});
+    if (!reply) co_return std::unexpected(reply.error());
+    co_return parse_vm(reply->body);
+  }
+
   std::string url(std::string_view below = "") const {
     return cluster_.url(fmt::format("/agentPools/{}{}", url_escape(pool_), below));
   }
@@ -83,6 +102,7 @@ class VmPool final : public Backend {
   std::string size_;
   std::string location_;
   Json properties_;
+  std::set<std::string> seen_off_;
 };
 
 }  // namespace

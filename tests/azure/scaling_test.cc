@@ -1,0 +1,274 @@
+#include "base/text.h"
+#include "tests/azure/rig.h"
+
+namespace bellows::azure {
+namespace {
+
+using enum InstanceState;
+using arm::Api;
+
+// Azure does not document whether a delete lowers the capacity as it begins or as it ends.
+class EitherCounting : public testing::TestWithParam<bool> {
+ protected:
+  Rig rig{{.capacity_counts_deleting = GetParam()}};
+};
+INSTANTIATE_TEST_SUITE_P(Azure, EitherCounting, testing::Bool());
+
+TEST_P(EitherCounting, FailedDeletesDoNotWearDownTheSize) {
+  const GroupId id = rig.add({.name = "pool", .capacity = 20});
+  rig.azure.set_trouble("pool", {.failing_deletes = 10});
+  ASSERT_TRUE(rig.start());
+  const InstanceId victim = rig.instances(id, kRunning).front();
+  for (int attempt = 0; attempt < 10; ++attempt) {
+    ASSERT_FALSE(rig.order(RemoveInstances{id, {victim}}));
+    ASSERT_EQ(rig.group(id).target, 20);
+  }
+  ASSERT_TRUE(succeeded(rig.order(GrowGroup{id, 20, 22})));
+  EXPECT_EQ(rig.capacities_written(id), std::vector{22});
+  EXPECT_FALSE(rig.has_lost_unnamed_machines());
+}
+
+TEST_P(EitherCounting, AStuckDeleteIsNotCapacityAndHoldsNothingUp) {
+  const GroupId id = rig.add({.name = "pool", .capacity = 6});
+  rig.azure.set_trouble("pool", {.deletion_hangs = true});
+  ASSERT_TRUE(rig.start());
+  const auto all = rig.instances(id, kRunning);
+  std::optional<Result<>> removal;
+  Scope scope;
+  scope.spawn(store(rig.provider->remove({id, {all[0], all[1], all[2]}}), removal));
+  ASSERT_TRUE(rig.until_count(id, kDeleting, 3));
+  EXPECT_EQ(rig.group(id).target, 3);
+
+  for (int size = 3; size < 5; ++size) {
+    ASSERT_TRUE(succeeded(rig.order(GrowGroup{id, size, size + 1})));
+    EXPECT_EQ(rig.group(id).target, size + 1);
+  }
+  ASSERT_TRUE(rig.until_count(id, kRunning, 5));
+  EXPECT_EQ(rig.group(id).target, 5);
+  EXPECT_FALSE(removal);
+  EXPECT_FALSE(rig.has_lost_unnamed_machines());
+
+  scope.cancel();
+  ASSERT_TRUE(rig.start());
+  EXPECT_EQ(rig.group(id).target, 5);
+}
+
+TEST(Scaling, NothingIsWrittenUntilTheSizeHasBeenRead) {
+  Rig rig;
+  const GroupId id = rig.add({.name = "pool", .capacity = 200});
+  rig.azure.inject(
+      arm::throttling({Api::kListScaleSets, Api::kGetScaleSet, Api::kListInstances}, 1));
+  rig.launch();
+  ASSERT_TRUE(rig.until([&] { return rig.listed.has_value(); }));
+  EXPECT_TRUE(failed_with(ErrorKind::kThrottled, *rig.listed));
+  EXPECT_FALSE(rig.order(GrowGroup{id, 0, 4}));
+
+  rig.azure.clear_faults();
+  ASSERT_TRUE(rig.until([&] { return rig.listed->has_value(); }));
+  ASSERT_TRUE(succeeded(rig.order(GrowGroup{id, 200, 204})));
+  EXPECT_EQ(rig.capacities_written(id), std::vector{204});
+  EXPECT_EQ(rig.targets[id].front(), 200);
+  EXPECT_TRUE(rig.azure.writes().front().request.headers.contains("if-match"));
+}
+
+TEST(Scaling, ALostReplyLeadsToAFreshReadAndNoSecondWrite) {
+  Rig rig;
+  const GroupId id = rig.add({.name = "pool", .capacity = 2});
+  ASSERT_TRUE(rig.start());
+  rig.azure.inject(
+      {.apis = {Api::kUpdateScaleSet}, .status = 504, .times = 1, .takes_effect = true});
+  EXPECT_TRUE(failed_with(ErrorKind::kUnavailable, rig.order(GrowGroup{id, 2, 5})));
+  EXPECT_EQ(rig.group(id).target, 5);
+  EXPECT_EQ(rig.capacities_written(id), std::vector{5});
+}
+
+TEST(Scaling, AStaleETagIsAConflict) {
+  Rig rig;
+  const GroupId id = rig.add({.name = "pool", .capacity = 2});
+  ASSERT_TRUE(rig.start());
+  rig.azure.inject(
+      {.apis = {Api::kUpdateScaleSet}, .status = 412, .code = "PreconditionFailed", .times = 1});
+  EXPECT_TRUE(failed_with(ErrorKind::kConflict, rig.order(GrowGroup{id, 2, 3})));
+  EXPECT_TRUE(succeeded(rig.order(GrowGroup{id, 2, 3})));
+}
+
+TEST(Scaling, AnAllocationThatFailsLaterIsReportedWithItsCode) {
+  for (const char* code : {"OverconstrainedAllocationRequest", "ZonalAllocationFailed"}) {
+    Rig rig({.poll_after_seconds = 600});
+    const GroupId id = rig.add({.name = "spot", .capacity = 1, .spot = arm::Spot::kDeallocate});
+    rig.azure.set_trouble("spot", {.stock = 2, .stock_out_code = code});
+    ASSERT_TRUE(rig.start());
+    ASSERT_TRUE(succeeded(rig.order(GrowGroup{id, 1, 4})));
+    ASSERT_TRUE(rig.until([&] { return rig.failures.contains(id); }));
+    EXPECT_EQ(rig.failures[id].kind, ErrorKind::kOutOfStock);
+    EXPECT_EQ(rig.failures[id].code, code);
+
+    ASSERT_TRUE(rig.until_count(id, kFailed, 2));
+    ASSERT_TRUE(succeeded(rig.order(RemoveInstances{id, rig.instances(id, kFailed), 0, true})));
+    EXPECT_EQ(rig.group(id).target, 2);
+    EXPECT_EQ(rig.count(id, kRunning), 2);
+  }
+}
+
+TEST(Scaling, AMachineWhoseBootstrapFailedIsFailed) {
+  Rig rig;
+  const GroupId id = rig.add({.name = "pool", .capacity = 1});
+  rig.azure.set_trouble("pool", {.bootstrap_fails = true});
+  ASSERT_TRUE(rig.start());
+  ASSERT_TRUE(succeeded(rig.order(GrowGroup{id, 1, 2})));
+  EXPECT_TRUE(rig.until_count(id, kFailed, 1));
+}
+
+const Quota* family_quota(const Group& group) {
+  for (const Quota& quota : group.quotas) {
+    if (quota.name.contains("Family")) return &quota;
+  }
+  return nullptr;
+}
+
+TEST(Quota, IsReadSharedAndSpent) {
+  Rig rig;
+  const GroupId large = rig.add({.name = "large", .size = "Standard_D8s_v5"});
+  const GroupId small = rig.add({.name = "small", .size = "Standard_D2s_v5"});
+  rig.azure.set_quota("standardDSv5Family", 1000, 986);
+  ASSERT_TRUE(rig.start());
+  ASSERT_TRUE(family_quota(rig.group(large)));
+  EXPECT_EQ(*family_quota(rig.group(large)), (Quota{"standardDSv5Family in eastus", 14, 8}));
+
+  ASSERT_TRUE(succeeded(rig.order(GrowGroup{large, 0, 1})));
+  EXPECT_EQ(*family_quota(rig.group(small)), (Quota{"standardDSv5Family in eastus", 6, 2}));
+  ASSERT_TRUE(rig.until_count(large, kRunning, 1));
+  ASSERT_TRUE(succeeded(rig.order(RemoveInstances{large, rig.instances(large, kRunning)})));
+  EXPECT_TRUE(rig.until([&] { return family_quota(rig.group(small))->remaining == 14; }));
+}
+
+TEST(Quota, IsLearnedFromARefusalAndForgotten) {
+  Rig rig;
+  rig.refresh = 400ms;
+  const GroupId id = rig.add({.name = "pool", .size = "Standard_D8s_v5"});
+  rig.azure.set_quota("standardDSv5Family", 1000, 986);
+  rig.azure.grant_only({rig.azure.node_group_scope()});
+  ASSERT_TRUE(rig.start());
+  EXPECT_TRUE(rig.group(id).quotas.empty());
+
+  EXPECT_TRUE(failed_with(ErrorKind::kQuota, rig.order(GrowGroup{id, 0, 8})));
+  EXPECT_EQ(rig.group(id).quotas, (std::vector<Quota>{{"standardDSv5Family in eastus", 14, 8}}));
+  EXPECT_TRUE(succeeded(rig.order(GrowGroup{id, 0, 1})));
+  EXPECT_TRUE(rig.until([&] { return rig.group(id).quotas.empty(); }));
+}
+
+TEST(Scaling, IdsMatchInAnyCase) {
+  Rig rig({.shouts_resource_group = true});
+  const GroupId id = rig.add({.name = "MixedCase", .capacity = 1});
+  ASSERT_TRUE(rig.start());
+  const std::string spelled = rig.azure.vms("MixedCase").front().provider_id;
+  for (const std::string& spelling : {spelled, lower(spelled)}) {
+    Node node{.provider_id = ProviderId(spelling)};
+    rig.provider->interpret(node);
+    EXPECT_EQ(node.provider_id.str(), rig.group(id).instances.front().provider_id.str());
+  }
+}
+
+TEST(Scaling, RemovalsAtOnceShareOneCall) {
+  Rig rig;
+  rig.environment["AZURE_ENABLE_FORCE_DELETE"] = "true";
+  const GroupId id = rig.add({.name = "pool", .capacity = 30});
+  ASSERT_TRUE(rig.start());
+  std::vector<Task<Result<>>> orders;
+  for (const auto& instance : rig.instances(id, kRunning))
+    orders.push_back(rig.provider->remove({id, {instance}}));
+  for (const auto& outcome : rig.together(std::move(orders))) EXPECT_TRUE(succeeded(outcome));
+  ASSERT_EQ(rig.azure.writes().size(), 1);
+  EXPECT_EQ(rig.azure.writes().front().instances.size(), 30);
+  EXPECT_TRUE(mentions(rig.azure.writes().front().request.target, "forceDeletion=true"));
+}
+
+TEST(Scaling, APreemptedOperationIsNoFailure) {
+  Rig rig;
+  const GroupId id = rig.add({.name = "pool", .capacity = 2});
+  rig.azure.set_trouble("pool", {.preempts_operations = true});
+  ASSERT_TRUE(rig.start());
+  rig.azure.pause();
+  std::optional<Result<>> removal;
+  Scope scope;
+  scope.spawn(store(rig.provider->remove({id, {rig.instances(id, kRunning).front()}}), removal));
+  ASSERT_TRUE(rig.until_count(id, kDeleting, 1));
+  ASSERT_TRUE(succeeded(rig.order(GrowGroup{id, 1, 2})));
+  ASSERT_TRUE(succeeded(rig.order(GrowGroup{id, 2, 3})));
+  rig.azure.resume();
+  ASSERT_TRUE(rig.until([&] { return removal && rig.count(id, kRunning) == 3; }));
+  EXPECT_TRUE(succeeded(*removal));
+  EXPECT_TRUE(rig.failures.empty());
+}
+
+TEST(Scaling, DeallocatedMachinesAreStartedBeforeNewOnesAreMade) {
+  Rig rig;
+  const GroupId id = rig.add({.name = "pool", .capacity = 3});
+  ASSERT_TRUE(rig.start());
+  ASSERT_TRUE(rig.group(id).can_stop_instances);
+  const auto all = rig.instances(id, kRunning);
+  ASSERT_TRUE(succeeded(
+      rig.order(RemoveInstances{.group = id, .instances = {all[0], all[1]}, .stop_only = true})));
+  EXPECT_EQ(rig.group(id).target, 1);
+  EXPECT_EQ(rig.count(id, kStopped), 2);
+
+  ASSERT_TRUE(succeeded(rig.order(GrowGroup{id, 1, 3, {all[0]}})));
+  EXPECT_EQ(rig.group(id).target, 3);
+  ASSERT_TRUE(rig.until_count(id, kRunning, 3));
+  EXPECT_EQ(rig.instances(id, kStopped), std::vector{all[1]});
+  EXPECT_EQ(rig.capacities_written(id), std::vector{4});
+}
+
+TEST(Scaling, AMachineThatSomeoneJustDeallocatedIsNotDeleted) {
+  for (const auto& [name, kind] :
+       {std::pair("pool", arm::PoolKind::kUniform), std::pair("pool", arm::PoolKind::kFlexible),
+        std::pair("vms/Standard_D4s_v5", arm::PoolKind::kVirtualMachines)}) {
+    Rig rig;
+    const GroupId id = rig.add({.name = name, .kind = kind, .capacity = 2});
+    ASSERT_TRUE(rig.start());
+    const InstanceId theirs = rig.instances(id, kRunning).front();
+    rig.azure.deallocate_instances(name, {theirs.str()});
+    rig.azure.settle();
+    EXPECT_TRUE(failed_with(ErrorKind::kConflict, rig.order(RemoveInstances{id, {theirs}})));
+    EXPECT_EQ(rig.instances(id, kStopped), std::vector{theirs});
+    EXPECT_TRUE(rig.azure.writes().empty());
+  }
+}
+
+TEST(Spot, ANodeThatGoesPromptsAReadThatShowsTheEviction) {
+  Rig rig;
+  const GroupId deleted = rig.add({.name = "deleted", .capacity = 2, .spot = arm::Spot::kDelete});
+  const GroupId kept = rig.add({.name = "kept", .capacity = 2, .spot = arm::Spot::kDeallocate});
+  const GroupId restored = rig.add(
+      {.name = "restored", .capacity = 2, .spot = arm::Spot::kDeallocate, .restores_spot = true});
+  ASSERT_TRUE(rig.start());
+  rig.azure.clear_calls();
+  for (const GroupId& id : {deleted, kept, restored}) {
+    const Instance victim = rig.group(id).instances.front();
+    rig.azure.evict(id.str(), victim.id.str());
+    for (int burst = 0; burst < 100; ++burst) rig.provider->node_changed(victim.provider_id);
+    ASSERT_TRUE(rig.until([&] { return rig.group(id).target == 1; }));
+    EXPECT_LE(rig.azure.calls(Api::kListInstances, id.str()).size(), 3);
+  }
+  EXPECT_EQ(rig.count(kept, kEvicted), 1);
+  EXPECT_EQ(rig.count(restored, kStopped), 1);
+}
+
+TEST(Spot, OnlyAPreemptionNoticeMarksANode) {
+  Rig rig;
+  ASSERT_TRUE(rig.start());
+  const auto marks = [&](std::string type, std::string message) {
+    Node node{.conditions = {{.type = std::move(type), .message = std::move(message)}}};
+    rig.provider->interpret(node);
+    return node.preempted;
+  };
+  EXPECT_TRUE(marks("VMEventScheduled", "Preempt Scheduled: Wed, 26 Feb 2025 10:13:13 GMT."));
+  EXPECT_TRUE(marks("PreemptionScheduled", "Preempt Started."));
+  EXPECT_TRUE(marks("PreemptScheduled", ""));
+  EXPECT_FALSE(marks("PreemptionScheduled", "SpotRebalanceRecommendation Advisory."));
+  EXPECT_FALSE(marks("VMEventScheduled", "Freeze Scheduled: Wed, 26 Feb 2025 10:13:13 GMT."));
+  EXPECT_FALSE(marks("RebootScheduled", "Reboot Scheduled."));
+}
+
+}  // namespace
+}  // namespace bellows::azure
