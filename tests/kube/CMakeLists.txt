@@ -1,0 +1,1 @@
+bellows_test(kube_test USES playground)

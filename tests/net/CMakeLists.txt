@@ -1,0 +1,1 @@
+bellows_test(net_test USES net)
