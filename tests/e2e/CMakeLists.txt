@@ -1,1 +1,1 @@
-bellows_test(e2e_test USES playground)
+bellows_test(e2e_test USES playground daemon)

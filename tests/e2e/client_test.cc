@@ -72,7 +72,8 @@ TEST_F(Client, ListsPageByPageInBothEncodings) {
   std::vector<Task<>> creations;
   std::vector<std::optional<Result<Json>>> created(520);
   for (std::size_t i = 0; i < created.size(); ++i) {
-    const Json map = {{"metadata", {{"name", fmt::format("m{}", i)}, {"labels", {{"test", "yes"}}}}}};
+    const Json map = {
+        {"metadata", {{"name", fmt::format("m{}", i)}, {"labels", {{"test", "yes"}}}}}};
     creations.push_back(store(client->create({kMaps, "default"}, map), created[i]));
   }
   loop.run(wait_for_all(loop, std::move(creations)));
@@ -85,7 +86,8 @@ TEST_F(Client, ListsPageByPageInBothEncodings) {
 }
 
 TEST_F(Client, DiscoversWhatIsServed) {
-  EXPECT_EQ(must(loop.run(client->versions("autoscaling"))), (std::vector<std::string>{"v2", "v1"}));
+  EXPECT_EQ(must(loop.run(client->versions("autoscaling"))),
+            (std::vector<std::string>{"v2", "v1"}));
   EXPECT_EQ(loop.run(client->versions("example.invalid")).error().kind, ErrorKind::kNotFound);
   EXPECT_EQ(std::ranges::count(must(loop.run(client->resources("apps", "v1"))), "deployments/scale",
                                &ServedResource::plural),
@@ -112,8 +114,9 @@ TEST_F(Client, TakesUpARotatedTokenOrCertificate) {
 TEST_F(Client, SignsInByAnExecPlugIn) {
   const std::string version = "client.authentication.k8s.io/v1";
   const KeyPair pair = issue_certificate(plane.authority(), "plug-in", "system:masters");
-  for (const Json& status : {Json{{"token", plane.admin_token()}},
-                             Json{{"clientCertificateData", pair.certificate}, {"clientKeyData", pair.key}}}) {
+  for (const Json& status :
+       {Json{{"token", plane.admin_token()}},
+        Json{{"clientCertificateData", pair.certificate}, {"clientKeyData", pair.key}}}) {
     const Path answer =
         plane.folder().write("answer", to_text({{"apiVersion", version}, {"status", status}}));
     const Json exec = {{"apiVersion", version}, {"command", "cat"}, {"args", {answer.string()}}};
@@ -124,7 +127,8 @@ TEST_F(Client, SignsInByAnExecPlugIn) {
 
 TEST_F(Client, VerifiesTheServer) {
   const auto reaches = [&](HttpRoute route) {
-    return loop.run(http.send({.url = plane.url() + "/livez", .route = std::move(route)})).has_value();
+    return loop.run(http.send({.url = plane.url() + "/livez", .route = std::move(route)}))
+        .has_value();
   };
   const std::string& authority = plane.authority().certificate;
   EXPECT_TRUE(reaches({.ca_pem = authority}));
@@ -140,7 +144,8 @@ TEST_F(Client, TheRuleInARefusalGrantsWhatWasRefused) {
   Mirror mirror(*limited, Wire::kProtobuf);
   RUN_UNTIL(mirror.watch.state() == WatchState::kForbidden);
   const auto from = mirror.trouble.find('{');
-  plane.kubeconfig_with_rules("limited", "- " + mirror.trouble.substr(from, mirror.trouble.find('}') + 1 - from));
+  plane.kubeconfig_with_rules(
+      "limited", "- " + mirror.trouble.substr(from, mirror.trouble.find('}') + 1 - from));
   RUN_UNTIL(mirror.is_fresh());
 }
 
@@ -151,7 +156,8 @@ TEST_F(Client, EventsShowInKubectlDescribe) {
                    .object = {uid, Symbol("default"), "described"},
                    .reason = "Tested",
                    .message = "all is well"});
-  recorder.record({.kind = "Node", .object = {.name = "n1"}, .reason = "Tested", .message = "node"});
+  recorder.record(
+      {.kind = "Node", .object = {.name = "n1"}, .reason = "Tested", .message = "node"});
   loop.run(recorder.flush());
   EXPECT_EQ(events(api, "Tested").size(), 2);
   EXPECT_TRUE(plane.kubectl({"describe", "configmap", "described"}).output.contains("all is well"));
@@ -206,10 +212,11 @@ TEST_F(Election, AnothersLeaseRunsOutByOurClockAndItsOwnDuration) {
 TEST_F(Election, AgreesWithTheSchedulersElector) {
   Lease lease(*client, "kube-system", {"test", "bellows", 2s, 1900ms, 50ms});
   loop.run(lease.acquire());
-  const Process scheduler({find_tool("kube-scheduler"),
-                           {"--kubeconfig=" + plane.kubeconfig().string(), "--secure-port=0",
-                            "--leader-elect-resource-name=test", "--leader-elect-retry-period=100ms",
-                            "--leader-elect-lease-duration=60s"}});
+  const Process scheduler(
+      {find_tool("kube-scheduler"),
+       {"--kubeconfig=" + plane.kubeconfig().string(), "--secure-port=0",
+        "--leader-elect-resource-name=test", "--leader-elect-retry-period=100ms",
+        "--leader-elect-lease-duration=60s"}});
   loop.run(lease.release());
   EVENTUALLY(!text_at(api.get(kLease), {"spec", "holderIdentity"}).empty());
   EXPECT_FALSE(loop.run(ends_within(loop, 2500ms, lease.acquire())));

@@ -42,7 +42,9 @@ struct Mocked : testing::Test {
 
   // Tells what the handlers hear until the server has had so many requests, and the story is whole.
   void expect_story(const std::string& expected, std::size_t requests) {
-    const auto tell = [this](const std::string& word) { story += (story.empty() ? "" : " ") + word; };
+    const auto tell = [this](const std::string& word) {
+      story += (story.empty() ? "" : " ") + word;
+    };
     const Watch watch(*client, {kThings},
                       {.seen = [&](const RawObject& raw) { tell(fmt::format("+{}", raw.uid.low)); },
                        .gone = [&](Uid uid) { tell(fmt::format("-{}", uid.low)); },
@@ -51,7 +53,9 @@ struct Mocked : testing::Test {
                              constexpr std::array kNames{"stale", "fresh", "forbidden", "unserved"};
                              tell(kNames.at(static_cast<std::size_t>(state)));
                            }});
-    run_until(loop, [&] { return story.size() >= expected.size() && server->requests().size() >= requests; });
+    run_until(loop, [&] {
+      return story.size() >= expected.size() && server->requests().size() >= requests;
+    });
     EXPECT_EQ(story, expected);
   }
 
@@ -80,7 +84,8 @@ TEST_F(Mocked, AWatchResumesFromItsBookmarkWithoutGoingStale) {
 TEST_F(Mocked, AWatchThatHasFallenBehindRelistsAndTellsOnlyTheDifference) {
   serve([&](int number, auto&, auto& response) {
     const std::string same = event("ADDED", thing(1, 1));
-    if (number > 0) return server->stream(response, same + event("ADDED", thing(2, 25)) + end_of_list(30));
+    if (number > 0)
+      return server->stream(response, same + event("ADDED", thing(2, 25)) + end_of_list(30));
     response.body = same + event("ADDED", thing(2, 2)) + event("ADDED", thing(3, 3)) +
                     end_of_list(20) + event("ERROR", {{"code", 410}, {"reason", "Expired"}});
   });
@@ -137,7 +142,8 @@ TEST_F(Mocked, AnEditStartsOverAfterAConflict) {
     return Result<>();
   }));
   EXPECT_EQ(text_at(edited.value(), {"metadata", "resourceVersion"}), "2");
-  EXPECT_EQ(server->requests().at(3).target, "/apis/example.invalid/v1/namespaces/ns/things/a%20b%2Fc");
+  EXPECT_EQ(server->requests().at(3).target,
+            "/apis/example.invalid/v1/namespaces/ns/things/a%20b%2Fc");
 }
 
 TEST_F(Mocked, EventsPassOnceAndNeverHoldUpAScalingWrite) {
@@ -154,7 +160,8 @@ TEST_F(Mocked, EventsPassOnceAndNeverHoldUpAScalingWrite) {
   loop.run(recorder.flush());
   EXPECT_EQ(server->requests().size(), 3);
 
-  for (int i = 0; i < 100; ++i) recorder.record({.object = {.name = std::to_string(i)}, .reason = "Stuck"});
+  for (int i = 0; i < 100; ++i)
+    recorder.record({.object = {.name = std::to_string(i)}, .reason = "Stuck"});
   ASSERT_TRUE(run_until(loop, [&] { return server->requests().size() > 3; }));
   EXPECT_TRUE(loop.run(with_timeout(loop, 20s, client->update({kThings, "", "a"}, thing(1, 1)))));
 }

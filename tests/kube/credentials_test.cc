@@ -66,10 +66,10 @@ TEST_F(Kubeconfig, ReadsEachWayOfSigningIn) {
 TEST_F(Kubeconfig, ReadsTheRouteWithPathsFromItsOwnFolder) {
   folder.write("ca.pem", kPem);
   const std::string data = base64_encode(kPem);
-  const auto access = read_access(source(
-      text(fmt::format("client-certificate-data: {0}, client-key-data: {0}", data),
-           "{server: '127.0.0.1:1', certificate-authority: ca.pem, tls-server-name: api, "
-           "proxy-url: 'socks5://127.0.0.1:2'}")));
+  const auto access = read_access(
+      source(text(fmt::format("client-certificate-data: {0}, client-key-data: {0}", data),
+                  "{server: '127.0.0.1:1', certificate-authority: ca.pem, tls-server-name: api, "
+                  "proxy-url: 'socks5://127.0.0.1:2'}")));
   ASSERT_TRUE(access) << access.error().message;
   EXPECT_EQ(access->server, "https://127.0.0.1:1");
   const std::string pem(kPem);
@@ -139,7 +139,8 @@ TEST_F(Kubeconfig, APlugInRunsAgainWhenItsTokenIsRefused) {
 }
 
 TEST_F(Kubeconfig, APlugInRunsAgainWhenItsTokenExpires) {
-  const auto user = plugin_user(R"({"token": "t$n", "expirationTimestamp": "2020-01-01T00:00:00Z"})");
+  const auto user =
+      plugin_user(R"({"token": "t$n", "expirationTimestamp": "2020-01-01T00:00:00Z"})");
   const auto credentials = Credentials::load(loop, source(text(user))).value();
   EXPECT_TRUE(run_until(loop, [&] { return signature(*credentials) == "Bearer t2"; }));
 }

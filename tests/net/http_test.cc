@@ -134,8 +134,8 @@ TEST_F(Http, TheServerOutlastsClientsThatNeverFinish) {
   EXPECT_FALSE(HttpServer::listen("8085", echo));
 
   std::array<int, 8> stalled{};
-  const sockaddr_in target{AF_INET, htons(static_cast<std::uint16_t>(server->port())),
-                           {htonl(INADDR_LOOPBACK)}};
+  const sockaddr_in target{
+      AF_INET, htons(static_cast<std::uint16_t>(server->port())), {htonl(INADDR_LOOPBACK)}};
   for (int& client : stalled) {
     client = socket(AF_INET, SOCK_STREAM, 0);
     ASSERT_EQ(connect(client, reinterpret_cast<const sockaddr*>(&target), sizeof target), 0);

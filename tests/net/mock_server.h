@@ -48,7 +48,8 @@ class MockServer {
   void stream(httplib::Response& response, const std::string& bytes) const {
     response.set_chunked_content_provider("application/json",
                                           [this, bytes](std::size_t, httplib::DataSink& sink) {
-                                            if (!bytes.empty()) sink.write(bytes.data(), bytes.size());
+                                            if (!bytes.empty())
+                                              sink.write(bytes.data(), bytes.size());
                                             hang();
                                             return false;
                                           });
