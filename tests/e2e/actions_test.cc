@@ -50,14 +50,13 @@ TEST_F(Actions, MarksComeAndGoAndLeaveTheRestOfTheNodeAlone) {
   EXPECT_TRUE(has_taint(mark(Mark::kCandidate), kCandidateTaint.str()));
   const Json deleting = mark(Mark::kDeleting);
   EXPECT_TRUE(is_cordoned(deleting));
-  EXPECT_EQ(deleting["spec"]["taints"].size(), 2);
-  EXPECT_EQ(deleting["spec"]["taints"][1],
-            (Json{{"key", kDeletionTaint.str()}, {"value", "1234"}, {"effect", "NoSchedule"}}));
-  EXPECT_EQ(mark(Mark::kDeleting), deleting);
+  EXPECT_FALSE(has_taint(deleting, kCandidateTaint.str()));
+  const Json taint = {{"key", kDeletionTaint.str()}, {"value", "1234"}, {"effect", "NoSchedule"}};
+  EXPECT_EQ(std::ranges::count(deleting["spec"]["taints"], taint), 1);
+  EXPECT_EQ(std::ranges::count(mark(Mark::kDeleting)["spec"]["taints"], taint), 1);
 
-  const Json after = mark(Mark::kNone);
-  EXPECT_EQ(after["spec"], before["spec"]);
-  EXPECT_EQ(after["metadata"]["annotations"], before["metadata"]["annotations"]);
+  EXPECT_EQ(mark(Mark::kNone)["metadata"]["annotations"], before["metadata"]["annotations"]);
+  EVENTUALLY(api.get(kNode)["spec"] == before["spec"]);  // Kubernetes taints a cordon by itself.
 }
 
 TEST_F(Actions, AnotherPersonsCordonStays) {
