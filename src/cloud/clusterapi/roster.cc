@@ -60,6 +60,7 @@ Roster::Roster(const Inventory& inventory, const Scalable& of)
 
 std::vector<Instance> Roster::instances() const {
   std::vector<Instance> all;
+  all.reserve(present() + condemned.size() + deleting.size());
   for (const Machine* machine : staying) all.push_back(machine->instance);
   for (const auto* leaving : {&condemned, &deleting}) {
     for (const Machine* machine : *leaving) {

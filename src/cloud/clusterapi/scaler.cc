@@ -295,14 +295,14 @@ Task<Result<>> Scaler::write_replicas(GroupId id, std::string object, int replic
     Json patch;
     place_at(patch, {"metadata", "resourceVersion"}) = std::to_string(group.version);
     place_at(patch, {"spec", "replicas"}) = replicas;
-    reply = co_await client_.patch(std::move(scale), std::move(patch));
+    reply = co_await client_.patch(std::move(scale), patch);
   }
   if (!reply || is_forbidden(*reply)) {
     // Upstream's chart grants nothing on the scale of MachineSets, but lets them be updated.
     Result<Json> whole = parse_json(object);
     if (!whole) co_return std::unexpected(whole.error());
     place_at(*whole, {"spec", "replicas"}) = replicas;
-    whole = co_await client_.update(path, std::move(*whole));
+    whole = co_await client_.update(path, *whole);
     if (is_forbidden(whole)) {
       scale_forbidden_.erase(access);
     } else {
