@@ -13,7 +13,7 @@ std::optional<Change> read_object(Kind kind, ApiObject object) {
     case Kind::kPod:
       return read_pod(std::move(object));
     case Kind::kNode:
-      return read_node(std::move(object));
+      return read_node(object);
     case Kind::kBudget:
       return read_budget(std::move(object));
     case Kind::kNamespace:

@@ -37,7 +37,7 @@ void read_conditions(const Reader& status, Node& node) {
 
 }  // namespace
 
-Node read_node(ApiObject object) {
+Node read_node(const ApiObject& object) {
   const Reader spec = object.body.child(kSpec);
   const Reader status = object.body.child(kStatus);
   Node node{.uid = object.ref.uid,

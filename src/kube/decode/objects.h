@@ -13,7 +13,7 @@ struct ApiObject {
 };
 
 Change read_pod(ApiObject object);
-Node read_node(ApiObject object);
+Node read_node(const ApiObject& object);
 Budget read_budget(ApiObject object);
 Workload read_workload(ApiObject object, WorkloadKind kind);
 
