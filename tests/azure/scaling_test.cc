@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "playground/azure/listener.h"
 #include "tests/azure/rig.h"
 
 namespace bellows::azure {
@@ -108,6 +109,49 @@ TEST(Scaling, AnAllocationThatFailsLaterIsReportedWithItsCode) {
     EXPECT_EQ(rig.group(id).target, 2);
     EXPECT_EQ(rig.count(id, kRunning), 2);
   }
+}
+
+// The emulator gives every order a machine, so a go-between shows two more in the capacity.
+TEST(Scaling, OrdersThatNeverGotAMachineAreWithdrawn) {
+  Rig rig;
+  const GroupId id = rig.add({.name = "pool", .capacity = 3});
+  const arm::Listener inflating([&](const arm::Request& request) {
+    arm::Reply reply = rig.azure.handle(request);
+    Json body = parse_json(reply.body).value_or(Json());
+    if (integer_at(body, {"sku", "capacity"}) && rig.azure.writes().empty()) {
+      place_at(body, {"sku", "capacity"}) = 5;
+      reply.body = to_text(body);
+    }
+    return reply;
+  });
+  rig.environment["HOSTED_RESOURCE_PROXY_URL"] = inflating.url();
+  ASSERT_TRUE(rig.start());
+  EXPECT_TRUE(failed_with(ErrorKind::kConflict, rig.order(WithdrawOrders{id, 5, 2})));
+  EXPECT_TRUE(succeeded(rig.order(WithdrawOrders{id, 5, 3})));
+  EXPECT_EQ(rig.group(id).target, 3);
+  EXPECT_EQ(rig.capacities_written(id), std::vector{3});
+  EXPECT_FALSE(rig.has_lost_unnamed_machines());
+  rig.provider.reset();
+}
+
+TEST(Scaling, AStormOfOrdersAndNodeChangesStaysWithinAzuresBudgets) {
+  Rig rig({.enforces_rate_limits = true});
+  const GroupId id = rig.add({.name = "pool", .capacity = 1, .agent_pool = "pool"});
+  ASSERT_TRUE(rig.start());
+  const ProviderId node = rig.group(id).instances.front().provider_id;
+  for (int size = 1; size <= 12; ++size) {
+    ASSERT_TRUE(succeeded(rig.order(GrowGroup{id, size, size + 1})));
+  }
+  // The thirteenth write has to wait for its budget, and so do the reads after a while.
+  Scope scope;
+  std::optional<Result<>> late;
+  scope.spawn(store(rig.provider->grow({id, 13, 14}), late));
+  for (int turn = 0; turn < 100; ++turn) {
+    rig.provider->node_changed(node);
+    rig.loop.run(rig.loop.sleep(30ms));
+  }
+  EXPECT_EQ(std::ranges::count(rig.azure.calls(), 429, &arm::Call::status), 0);
+  EXPECT_EQ(rig.group(id).hold, Hold::kNone);
 }
 
 TEST(Scaling, AMachineWhoseBootstrapFailedIsFailed) {

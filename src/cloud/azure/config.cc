@@ -39,10 +39,10 @@ Result<Endpoints> read_stack_file(const std::string& path) {
   if (!file) return std::unexpected(file.error());
   required(*file, {"resourceManagerEndpoint"});
   required(*file, {"activeDirectoryEndpoint"});
-  const Endpoints endpoints{.arm = file->url({"resourceManagerEndpoint"}),
-                            .audience = required(*file, {"tokenAudience"}),
-                            .authority = file->url({"activeDirectoryEndpoint"}),
-                            .is_stack = true};
+  Endpoints endpoints{.arm = file->url({"resourceManagerEndpoint"}),
+                      .audience = required(*file, {"tokenAudience"}),
+                      .authority = file->url({"activeDirectoryEndpoint"}),
+                      .is_stack = true};
   if (auto outcome = file->outcome(); !outcome) return std::unexpected(outcome.error());
   return endpoints;
 }
