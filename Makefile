@@ -1,7 +1,7 @@
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
-.PHONY: product everything test demo bench lint format clean
+.PHONY: product everything test demo bench agreement lint format clean
 
 product: build/build.ninja
 	ninja -C build -j$(JOBS) bellows
@@ -24,6 +24,13 @@ bench: build/build.ninja
 	ninja -C build -j$(JOBS) bellows bench_outside
 	scripts/setup cluster
 	build/bench_outside $(if $(NODES),--nodes=$(NODES)) $(if $(PEER),--peer="$(PEER)")
+
+# Compares at least VERDICTS pod-and-node verdicts with the real scheduler's, starting from SEED.
+agreement: build/build.ninja
+	ninja -C build -j$(JOBS) fit_test
+	scripts/setup cluster
+	BELLOWS_VERDICTS=$(or $(VERDICTS),100000) BELLOWS_SEED=$(or $(SEED),1) \
+	  build/fit_test --gtest_filter='RealScheduler.*'
 
 lint: everything
 	scripts/setup lint

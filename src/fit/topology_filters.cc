@@ -22,6 +22,13 @@ Topology::Scope scope_of(const Spread& spread, const PodShape& shape) {
   return scope;
 }
 
+// Since 1.34 the scheduler also tries the incoming pod's own namespace selectors on an empty set of
+// labels, so one that only excludes (NotIn, DoesNotExist) takes in every namespace.
+Interned<PodQuery> as_incoming(const Interned<PodQuery>& query) {
+  if (!query->namespace_selector || !query->namespace_selector->matches({})) return query;
+  return Interned(PodQuery{.selector = query->selector, .namespace_selector = Selector{}});
+}
+
 std::string pods_of(const DomainCounts& tally) {
   std::string text;
   for (const Interned<PodQuery>& query : tally.subject().queries) {
@@ -47,7 +54,7 @@ TopologyFilters::TopologyFilters(Placement& placement, const PodShape& shape)
   // Only a pod that matches every affinity term counts for any of them.
   std::vector<Interned<PodQuery>> queries;
   queries.reserve(shape.affinity.size());
-  for (const AffinityTerm& term : shape.affinity) queries.push_back(term.pods);
+  for (const AffinityTerm& term : shape.affinity) queries.push_back(as_incoming(term.pods));
   for (const AffinityTerm& term : shape.affinity) {
     wanted_.push_back(index.tally(placement, {queries, {.key = term.topology_key}}));
   }
@@ -56,7 +63,8 @@ TopologyFilters::TopologyFilters(Placement& placement, const PodShape& shape)
                   queries, [&](const auto& query) { return placement.matches(*query, shape); });
 
   for (const AffinityTerm& term : shape.anti_affinity) {
-    shunned_.push_back(index.tally(placement, {{term.pods}, {.key = term.topology_key}}));
+    shunned_.push_back(
+        index.tally(placement, {{as_incoming(term.pods)}, {.key = term.topology_key}}));
   }
   repellers_ = index.repellers(placement, shape);
 }

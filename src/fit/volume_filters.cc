@@ -125,8 +125,8 @@ void VolumeFilters::add_zones(const Volume& volume) {
 
 bool VolumeFilters::passes_restrictions(NodeId id, Explanation why) const {
   for (const InlineDisk& disk : shape_.volumes->disks) {
-    if (disk.identity.empty() || placement_.volume_uses(id) == 0) continue;
-    for (const Shape& pod : placement_.pods(id)) {
+    if (disk.identity.empty()) continue;
+    for (const Shape& pod : placement_.pods_with_volumes(id)) {
       for (const InlineDisk& used : pod->volumes->disks) {
         if (used.identity != disk.identity || (used.read_only && disk.read_only)) continue;
         return why.refuse(Filter::kVolumeRestrictions, "node(s) had no available disk",
@@ -145,14 +145,19 @@ bool VolumeFilters::passes_limits(NodeId id, Explanation why) const {
   if (to_attach_.empty()) return true;
   const Node& node = placement_.node(id);
   const auto& attachments = storage_.attachments(node);
-  const auto at_most =
-      placement_.volume_uses(id) + std::ssize(attachments) + std::ssize(to_attach_);
+  const std::span<const Shape> pods = placement_.pods_with_volumes(id);
+
+  // Most nodes are so far under their limit that nothing needs looking up.
+  auto at_most = std::ssize(attachments) + std::ssize(to_attach_);
+  for (const Shape& pod : pods) {
+    at_most += std::ssize(pod->volumes->claims) + std::ssize(pod->volumes->disks);
+  }
 
   for (const auto& [driver, limit] : storage_.attach_limits(node)) {
     if (at_most <= limit || std::ranges::count(to_attach_, driver, &DriverVolume::driver) == 0) {
       continue;
     }
-    std::vector<DriverVolume> attached = volumes_of(placement_.pods(id), storage_);
+    std::vector<DriverVolume> attached = volumes_of(pods, storage_);
     const auto added = std::ranges::count_if(to_attach_, [&](const DriverVolume& each) {
       return each.driver == driver && std::ranges::count(attached, each) == 0;
     });

@@ -7,11 +7,6 @@
 namespace bellows {
 namespace {
 
-int volume_uses_of(const PodShape& shape) {
-  if (shape.volumes.empty()) return 0;
-  return static_cast<int>(shape.volumes->claims.size() + shape.volumes->disks.size());
-}
-
 // A request of nothing fits even an overcommitted node.
 std::int64_t least_free(std::int64_t request) { return request > 0 ? request : INT64_MIN; }
 
@@ -139,7 +134,7 @@ Placement::Undo Placement::insert_pod(NodeId id, Shape shape, std::size_t positi
   Slot& place = state_.slots[index_of(id)];
   place.requested += shape->requests;
   place.ports.insert(place.ports.end(), shape->host_ports.begin(), shape->host_ports.end());
-  place.volume_uses += volume_uses_of(*shape);
+  if (!shape->volumes.empty()) place.with_volumes.push_back(shape);
   indexes_->topology.count_pod(*this, id, *shape, 1);
   indexes_->claims.count_pod(id, *shape, 1);
   place.pods.insert(place.pods.begin() + static_cast<std::ptrdiff_t>(position), std::move(shape));
@@ -161,7 +156,9 @@ Placement::Undo Placement::erase_pod(NodeId id, std::size_t position) {
   for (const HostPort& port : shape->host_ports) {
     place.ports.erase(std::ranges::find(place.ports, port));
   }
-  place.volume_uses -= volume_uses_of(*shape);
+  if (!shape->volumes.empty()) {
+    place.with_volumes.erase(std::ranges::find(place.with_volumes, shape));
+  }
   indexes_->topology.count_pod(*this, id, *shape, -1);
   indexes_->claims.count_pod(id, *shape, -1);
   refresh_free(id);

@@ -45,7 +45,7 @@ class Placement {
 
   // The rest is for the filters.
   std::span<const HostPort> ports(NodeId id) const { return slot(id).ports; }
-  int volume_uses(NodeId id) const { return slot(id).volume_uses; }
+  std::span<const Shape> pods_with_volumes(NodeId id) const { return slot(id).with_volumes; }
 
   // The nodes of one block that have the CPU, memory and pod count for the requests.
   std::uint64_t with_room(std::size_t block, const Resources& requests) const;
@@ -62,7 +62,7 @@ class Placement {
     std::vector<Shape> pods;
     Resources requested;
     std::vector<HostPort> ports;
-    int volume_uses = 0;
+    std::vector<Shape> with_volumes;
   };
 
   // What a copy takes.

@@ -179,7 +179,8 @@ Json Generator::affinity_term(bool running) {
   if (dice_.percent(25)) {
     Json& selector = term["namespaceSelector"] = Json::object();
     if (dice_.percent(70)) {
-      selector["matchExpressions"] = list_of(requirement("team", "In", {dice_.word({"a", "b"})}));
+      selector["matchExpressions"] =
+          list_of(requirement("team", dice_.word({"In", "NotIn"}), {dice_.word({"a", "b"})}));
     }
   }
   if (!term["labelSelector"].is_null() && dice_.percent(20)) {

@@ -247,8 +247,12 @@ struct Question {
     return domains[node.labels.get(spread.topology_key)] + self - least <= spread.max_skew;
   }
 
-  bool selects(const AffinityTerm& term, const PodShape& other) const {
+  // The namespace selector of the pod being placed is also tried on no labels at all.
+  bool selects(const AffinityTerm& term, const PodShape& other, bool is_own = true) const {
     const PodQuery& query = *term.pods;
+    if (is_own && query.namespace_selector && query.namespace_selector->matches({})) {
+      return query.selector.matches(other.labels);
+    }
     const Namespace* ns = named(world.namespaces, other.ns);
     const bool in_scope = std::ranges::count(query.namespaces, other.ns) > 0 ||
                           (query.namespace_selector && query.namespace_selector->matches(
@@ -286,13 +290,13 @@ struct Question {
 
   bool anti_affinity_holds() const {
     return !any_pod([&](const Node& where, const PodShape& other) {
-      const auto shuns = [&](const PodShape& a, const PodShape& b) {
+      const auto shuns = [&](const PodShape& a, const PodShape& b, bool is_own) {
         for (const AffinityTerm& term : a.anti_affinity) {
-          if (same_domain(where, node, term.topology_key) && selects(term, b)) return true;
+          if (same_domain(where, node, term.topology_key) && selects(term, b, is_own)) return true;
         }
         return false;
       };
-      return shuns(pod, other) || shuns(other, pod);
+      return shuns(pod, other, true) || shuns(other, pod, false);
     });
   }
 };

@@ -158,9 +158,10 @@ TEST(RealScheduler, GivesOurVerdictOnEveryPodAndNode) {
   Comparison sound;
   std::map<std::string, Comparison> broken;
   const int wanted = setting("BELLOWS_VERDICTS", 6000);
+  const int waiting = std::clamp(wanted / 50, 120, 300);
   for (int seed = setting("BELLOWS_SEED", 1); sound.verdicts < wanted; ++seed) {
     const int nodes = 20 + 8 * (seed % 4);
-    const Hearing hearing = scheduler.hear(generate_cluster(seed, {nodes, 3 * nodes, 120}));
+    const Hearing hearing = scheduler.hear(generate_cluster(seed, {nodes, 3 * nodes, waiting}));
     sound.add(hearing, true);
     fmt::print("after seed {}: {} verdicts, {} disagree\n", seed, sound.verdicts,
                sound.disagreements);
