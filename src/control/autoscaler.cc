@@ -201,7 +201,10 @@ Decisions Autoscaler::step(Instant now) {
   parts_->turn.begin(now);
   parts_->decide();
   parts_->turn.reached(after(now, parts_->options.scan_interval));
-  return parts_->turn.end();
+  Decisions decisions = parts_->turn.end();
+  decisions.saw_cluster = parts_->view.is_usable();
+  decisions.saw_groups = parts_->fleet.is_listed();
+  return decisions;
 }
 
 void Autoscaler::finish(ActionId id, Outcome outcome) {

@@ -21,6 +21,8 @@ struct Decisions {
   std::vector<Notice> notices;
   std::vector<std::string> explanations;  // For the log alone.
   std::vector<Tally> tallies;
+  bool saw_cluster = false;  // Nothing is decided unless both are true.
+  bool saw_groups = false;
   bool tried_scale_up = false;
   bool tried_scale_down = false;
   Instant next_step = kNever;  // When to step again if nothing else happens first.

@@ -24,7 +24,6 @@ using Of = Tally::Of;
 
 double seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 
-// By repeated multiplication, as upstream does it, so that the `le` labels have the same digits.
 Histogram::BucketBoundaries geometric(double first, double factor, int count) {
   Histogram::BucketBoundaries bounds{first};
   while (std::ssize(bounds) < count) bounds.push_back(bounds.back() * factor);
@@ -126,8 +125,8 @@ struct Metrics::Parts {
       family<Histogram>("function_duration_seconds", "How long steps and removals take.");
   Family<Summary>& quantiles = family<Summary>(
       "function_duration_quantile_seconds", "How long steps and removals took in the last hour.");
-  Family<Histogram>& latency = family<Histogram>(
-      "node_removal_latency_seconds", "How long nodes stay unneeded beyond their timer.");
+  Family<Histogram>& latency =
+      family<Histogram>("node_removal_latency_seconds", "How long nodes stay unneeded.");
 
   std::mutex mutex;  // Held only to pass the pointer.
   std::shared_ptr<const Families> gauges;
@@ -152,7 +151,7 @@ Metrics::Metrics(ClusterLimits limits, bool per_group, bool removal_latency)
 
 Metrics::~Metrics() = default;
 
-void Metrics::stepped(const Decisions& decisions, bool good, Duration took, Instant now) {
+void Metrics::stepped(const Decisions& decisions, Duration took, Instant now) {
   if (parts_->last_step) {
     parts_->time("loopWait", seconds(std::max<Duration>(now - *parts_->last_step - took, 0s)));
   } else if (!parts_->gauges) {
@@ -163,15 +162,17 @@ void Metrics::stepped(const Decisions& decisions, bool good, Duration took, Inst
   const auto note = [&](const char* activity) {
     parts_->activity.Add({{"activity", activity}}).Set(static_cast<double>(to_unix_seconds(now)));
   };
-  const auto note_and_time = [&](const char* activity) {
-    note(activity);
-    parts_->time(activity, seconds(took));
-  };
-  note_and_time("main");
-  if (good) note("mainSuccessful");
-  if (decisions.tried_scale_up || decisions.tried_scale_down) note("autoscaling");
-  if (decisions.tried_scale_up) note_and_time("scaleUp");
-  if (decisions.tried_scale_down) note_and_time("scaleDown");
+  note("main");
+  parts_->time("main", seconds(took));
+  // Alerts expect these three to advance in a quiet cluster too.
+  if (decisions.saw_cluster && decisions.saw_groups) {
+    for (const char* activity : {"mainSuccessful", "autoscaling", "scaleDown"}) note(activity);
+  }
+  if (decisions.tried_scale_up) {
+    note("scaleUp");
+    parts_->time("scaleUp", seconds(took));
+  }
+  if (decisions.tried_scale_down) parts_->time("scaleDown", seconds(took));
   for (const Tally& tally : decisions.tallies) parts_->count(tally);
 }
 

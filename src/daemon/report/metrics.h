@@ -13,7 +13,7 @@ class Metrics {
   Metrics(ClusterLimits limits, bool per_group, bool removal_latency);
   ~Metrics();
 
-  void stepped(const Decisions& decisions, bool good, Duration took, Instant now);
+  void stepped(const Decisions& decisions, Duration took, Instant now);
   void show(const Status& status);
 
   // The Prometheus exposition. Until the first step it has only the process's own metrics, so

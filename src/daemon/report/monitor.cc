@@ -79,11 +79,9 @@ int Monitor::port() const { return parts_->server->port(); }
 void Monitor::lead() { parts_->health.lead(Clock::now()); }
 
 void Monitor::stepped(const Decisions& decisions, Duration took, Instant now) {
-  const bool good = std::ranges::none_of(decisions.tallies, [](const Tally& tally) {
-    return tally.of == Tally::Of::kErrors && tally.reason != "transientError";
-  });
-  parts_->health.stepped(good, Clock::now());
-  parts_->metrics.stepped(decisions, good, took, now);
+  // A restart may cure a provider, say with new credentials, but never an API server that is down.
+  parts_->health.stepped(decisions.saw_groups || !decisions.saw_cluster, Clock::now());
+  parts_->metrics.stepped(decisions, took, now);
 }
 
 void Monitor::show(const Status& status) { parts_->metrics.show(status); }
