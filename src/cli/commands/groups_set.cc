@@ -75,7 +75,7 @@ class GroupsSet final : public Command {
   }
 
   Result<std::string> edited(const std::optional<ConfigData>& data) const {
-    const auto before = rules_text(data);
+    const auto before = rules_text(data == ConfigData() ? std::nullopt : data);
     if (!before) return before;
     auto after = edit_rules(*before, name_, changes_);
     if (!after) return after;

@@ -7,10 +7,11 @@
 namespace bellows {
 namespace {
 
-// Data under other keys alone is more likely a misspelling than a wish for nothing.
+// A missing key is more likely a mistake than a wish for nothing: a misspelling, or a UTF-16 file,
+// which kubectl puts under binaryData.
 Result<std::string> text_under(const ConfigData& data, std::string_view key) {
   const auto found = data.find(std::string(key));
-  if (found == data.end()) return invalid("it has no data key \"{}\"", key);
+  if (found == data.end()) return invalid("it has no UTF-8 text under the data key \"{}\"", key);
   return found->second;
 }
 
@@ -28,7 +29,7 @@ LiveConfig::Update refuse(std::string& problem, std::string_view config_map, con
 }  // namespace
 
 Result<std::string> rules_text(const std::optional<ConfigData>& data) {
-  return data && !data->empty() ? text_under(*data, kRulesKey) : "";
+  return data ? text_under(*data, kRulesKey) : "";
 }
 
 LiveConfig::Update LiveConfig::rules_seen(const std::optional<ConfigData>& data) {

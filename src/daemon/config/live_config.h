@@ -21,7 +21,7 @@ inline constexpr std::string_view kLastGoodRulesKey = "bellows-last-good-rules";
 // A ConfigMap's data.
 using ConfigData = std::map<std::string, std::string>;
 
-// The text of the rules, which is empty if their ConfigMap is missing or has no data.
+// The text of the rules, which is empty if their ConfigMap is missing.
 Result<std::string> rules_text(const std::optional<ConfigData>& data);
 
 // Turns the ConfigMaps that users edit into inputs for the core. A broken edit changes nothing.
