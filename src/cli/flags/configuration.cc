@@ -243,9 +243,9 @@ Section monitoring(DaemonOptions& daemon) {
           {"max-inactivity", duration(monitor.health.max_inactivity),
            "The health check fails this long after the last step."},
           {"max-failing-time", duration(monitor.health.max_failing_time),
-           "It fails this long after the last step without an error."},
+           "It fails once the provider has been unable to list the groups for this long."},
           {"max-startup-time", duration(monitor.health.max_startup_time),
-           "Until the first such step, the longest of these three stands for both."},
+           "Until they are first listed, the longest of these three stands for both."},
           {"emit-per-nodegroup-metrics", boolean(monitor.per_group_metrics),
            "Add the `node_group_*` gauges."},
           {"node-removal-latency-tracking-enabled", boolean(monitor.removal_latency),
@@ -325,7 +325,10 @@ Result<> settle(Configuration& configuration, const CommandLine& line) {
                      name);
     }
   }
-  if (const Result<> lease = daemon.lease.check(); daemon.leader_elect && !lease) return lease;
+  if (const Result<> lease = daemon.lease.check(); daemon.leader_elect && !lease) {
+    return within("--leader-elect-lease-duration, -renew-deadline and -retry-period",
+                  lease.error());
+  }
 
   if (line.given.contains("max-empty-bulk-delete") &&
       !line.given.contains("max-scale-down-parallelism")) {

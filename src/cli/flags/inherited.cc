@@ -17,7 +17,8 @@ constexpr Needless kNeedless[] = {
     {"A new node is never expected to be cordoned.", "scale-from-unschedulable:bool"},
     {"A new node is always expected to run every DaemonSet that suits it.", "force-ds:bool"},
     {"Limits on attached volumes always count.", "enable-csi-node-aware-scheduling:bool"},
-    {"Machines that failed to start are always removed, whatever the group's minimum.",
+    {"Machines that failed to start are removed even under the group's minimum, unless "
+     "`--enforce-node-group-min-size=false`.",
      "force-delete-failed-nodes:bool"},
     {"It only rewords an event, which here always names each group's objection.",
      "scaleup-simulation-for-skipped-node-groups-enabled:bool"},

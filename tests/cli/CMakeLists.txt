@@ -1,0 +1,1 @@
+bellows_test(cli_test USES cli)

@@ -1,0 +1,1 @@
+bellows_test(config_test USES daemon)

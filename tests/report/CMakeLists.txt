@@ -1,0 +1,1 @@
+bellows_test(report_test USES daemon)
