@@ -23,10 +23,6 @@ bellows_library(daemon FOLDER daemon HEADERS shell_headers USES control cloud pr
 
 bellows_library(cli FOLDER cli HEADERS shell_headers USES daemon)
 target_compile_definitions(cli PRIVATE BELLOWS_VERSION="${PROJECT_VERSION}")
-file(GLOB azure_sources CONFIGURE_DEPENDS cloud/azure/*.cc)
-if(NOT azure_sources)
-  set_source_files_properties(cli/providers.cc PROPERTIES COMPILE_DEFINITIONS BELLOWS_WITHOUT_AZURE)
-endif()
 
 add_executable(bellows cli/main.cc)
 target_link_libraries(bellows PRIVATE cli)

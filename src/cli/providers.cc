@@ -18,7 +18,7 @@ constexpr std::string_view kLacking =
     "kubemark kwok linode magnum oci openshift ovhcloud packet rancher scaleway tencentcloud utho "
     "volcengine vultr";
 
-[[maybe_unused]] ProviderFactory azure_factory(const ProviderOptions& given) {
+ProviderFactory azure_factory(const ProviderOptions& given) {
   azure::Options options{
       .cloud_config = given.cloud_config, .nodes = given.nodes, .discovery = given.discovery};
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -71,11 +71,7 @@ Value provider_name(std::string& field) {
 
 Result<ProviderFactory> provider_factory(const ProviderOptions& options,
                                          const KubeClientOptions& client) {
-#ifdef BELLOWS_WITHOUT_AZURE
-  if (options.name == "azure") return invalid("this build lacks the azure provider");
-#else
   if (options.name == "azure") return azure_factory(options);
-#endif
   return clusterapi_factory(options, client);
 }
 
