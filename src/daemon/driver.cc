@@ -107,6 +107,7 @@ void Driver::step() {
   step_timer_.set(std::min(decisions.next_step, next_scan), [this] { step(); });
   for (Action& action : decisions.actions) actions_.spawn(perform(std::move(action)));
   for (const Notice& notice : decisions.notices) herald_.announce(notice);
+  for (const std::string& explanation : decisions.explanations) spdlog::info("{}", explanation);
 
   stepped_.notify();
   if (!gauge_timer_.is_set()) {
