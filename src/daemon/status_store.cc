@@ -59,15 +59,17 @@ Task<> StatusStore::save(Contents contents, Duration max_age) {
     return Result<>();
   });
 
+  saved_ = std::move(contents);
+  saved_at_ = now;
   if (written) {
     remember(*std::move(written));
     failure_.reset();
-  } else if (std::exchange(failure_, written.error().kind) != written.error().kind) {
+    co_return;
+  }
+  if (may_pass(written.error())) saved_.reset();
+  if (std::exchange(failure_, written.error().kind) != written.error().kind) {
     spdlog::warn("Cannot write the ConfigMap {}: {}", ref_.text(), written.error().message);
   }
-  saved_ = std::move(contents);
-  saved_at_ = now;
-  if (!written && may_pass(written.error())) saved_.reset();
 }
 
 // One conditional request, unless someone else has changed or deleted it.

@@ -27,7 +27,7 @@ Result<bool> switch_at(const Json& json, std::string_view key) {
 
 Result<std::string> server_url(std::string_view text) {
   while (text.ends_with('/')) text.remove_suffix(1);
-  const std::string url = fmt::format("{}{}", text.contains("://") ? "" : "https://", text);
+  std::string url = fmt::format("{}{}", text.contains("://") ? "" : "https://", text);
   if (!origin_of(url)) return invalid("server must be a URL such as https://host:6443");
   return url;
 }

@@ -5,6 +5,7 @@
 #include "kube/watch.h"
 #include "net/encoding.h"
 #include "tests/e2e/in_process.h"
+#include "tests/net/relay.h"
 
 namespace bellows::playground {
 namespace {
@@ -66,6 +67,25 @@ TEST_F(Client, WatchesInBothEncodingsAndAcrossARestartOfTheServer) {
     EXPECT_FALSE(mirror->objects.contains(first));
     EXPECT_TRUE(mirror->objects.contains(large));
   }
+}
+
+TEST_F(Client, OneTimeOutMovesTheWatchesOffADeadConnection) {
+  const Port port;
+  Relay relay(loop, port.number(), plane.port());
+  std::string config = read_text(plane.kubeconfig());
+  config.replace(config.find(plane.url()), plane.url().size(), "https://" + port.address());
+  const auto relayed = connect(plane.folder().write("relayed", config));
+  Mirror mirror(*relayed, Wire::kProtobuf);
+  RUN_UNTIL(mirror.is_fresh());
+  loop.run(loop.sleep(200ms));  // For what is already on its way.
+
+  relay.go_deaf();
+  const Uid missed = put_map("missed");
+  EXPECT_FALSE(loop.run(relayed->send(
+      {.verb = "get", .path = kDefaultNamespace, .retry = Retry::kNever, .timeout = 1s})));
+  // Sooner than the watch would notice the silence by itself.
+  EXPECT_TRUE(run_until(loop, [&] { return mirror.objects.contains(missed); }, 60s));
+  EXPECT_TRUE(loop.run(relayed->get(kDefaultNamespace)));
 }
 
 TEST_F(Client, ListsPageByPageInBothEncodings) {
