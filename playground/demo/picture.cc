@@ -68,7 +68,7 @@ std::vector<std::string> Picture::lines() const {
   std::vector<std::string> rows = {std::string(trim(summary() + " " + queue))};
   for (const auto& [name, node] : nodes) {
     rows.push_back(fmt::format(
-        "{:{}}  {:8}  {} {:>4.1f}/{:<4.3g} cores  {:7}  {}", name, name_width, node.zone,
+        "{:{}}  {:8}  {} {:>4.1f} of {:.3g} cores  {:7}  {}", name, name_width, node.zone,
         bar(node.requested_milli, node.allocatable_milli),
         static_cast<double>(node.requested_milli) / 1000,
         static_cast<double>(node.allocatable_milli) / 1000, counted(node.pods, "pod"), node.state));

@@ -7,6 +7,25 @@
 #include "base/text.h"
 
 namespace bellows::playground {
+namespace {
+
+// A line of bellows' log without its time and, if it is only information, its level.
+std::string_view gist(std::string_view line) {
+  for (const std::string_view level : {"Z INFO ", "Z "}) {
+    const std::size_t found = line.substr(0, 32).find(level);
+    if (found != std::string_view::npos) return trim(line.substr(found + level.size()));
+  }
+  return line;
+}
+
+// Events report each step as it begins and again as it ends. The transcript needs it once.
+bool is_echo(std::string_view line) {
+  return std::ranges::any_of(std::array{" size set to ", "marked the node as", "node removed by",
+                                        "Scale-down: empty node", "Scale-down: node "},
+                             [&](std::string_view phrase) { return line.contains(phrase); });
+}
+
+}  // namespace
 
 Stage::Stage(bool keep_running)
     : keep_running_(keep_running), on_terminal_(isatty(STDOUT_FILENO) != 0) {}
@@ -90,7 +109,8 @@ void Stage::relay_log() {
   const bool running = bellows_->running();
   const std::string log = bellows_->log();
   for (std::size_t end = 0; (end = log.find('\n', log_relayed_)) != std::string::npos;) {
-    print_timed("bellows", std::string_view(log).substr(log_relayed_, end - log_relayed_));
+    const std::string_view line = std::string_view(log).substr(log_relayed_, end - log_relayed_);
+    if (!is_echo(line)) print_timed("bellows", gist(line));
     log_relayed_ = end + 1;
   }
   if (!running) give_up("bellows ended with status {}", *bellows_->wait());
