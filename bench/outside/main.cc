@@ -28,7 +28,7 @@ const Arguments kPeerTuning = {"--kube-client-qps=1000",
 
 struct Settings {
   int nodes = 1000;
-  Duration quiet = 30s;  // The span of the idle measure, and the silence that ends a burst.
+  Duration quiet = 30s;  // The span of the idle measure, and the least silence that ends a burst.
   Path peer;
 };
 
@@ -98,6 +98,8 @@ class Trial {
     }
     std::ranges::sort(times);
     note({"Reaction", 1000 * seconds(times[kReactions / 2]), "ms"});
+    // A slow loop must not be mistaken for the end of a burst.
+    silence_ = std::max(quiet_, 4 * times.back());
   }
 
   void measure_burst(const std::string& name, bool with_rules) {
@@ -116,7 +118,7 @@ class Trial {
             orders = fleet_.orders();
             used = cpu() - cpu_before;
           }
-          return Clock::now() - orders.last > quiet_;
+          return Clock::now() - orders.last > silence_;
         },
         kLongest);
     note({name, seconds(orders.last - began), "s", !ended});
@@ -140,6 +142,7 @@ class Trial {
 
   Fleet& fleet_;
   Duration quiet_;
+  Duration silence_{};  // That ends a burst.
   Path program_;
   Arguments flags_;
   std::optional<Bellows> process_;
