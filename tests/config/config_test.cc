@@ -64,6 +64,7 @@ TEST(Rules, MistakesNameTheLine) {
            {{"min: 1", "max: 1"}, "line 6: max is given twice"},
            {{"  min: 1", "\tmin: 1"}, "line 5: this is not valid YAML"},
            {{"name: web", "scaledownmode: delete"}, "line 4: a rule needs a name"},
+           {{"groups:", "groups:\u00a0"}, "no-break space"},
            {{"gpu-.*", "gpu-("}, "line 7: the pattern is not a regular expression"},
            {{"{team: ml}", "team"}, "line 8: tags must be a map"},
            {{"version: 1", "version: 2\nmore: 1"}, "line 2: this release reads only version 1"},
@@ -166,6 +167,7 @@ TEST(LiveConfig, AConfigMapWithoutTextDoesNotRemoveTheRules) {
   LiveConfig config;
   config.rules_seen(ConfigData{{"rules", kRules}});
   EXPECT_FALSE(config.rules_seen(ConfigData()).input);
+  EXPECT_FALSE(config.rules_seen(ConfigData{{"rules", "\n"}}).input);
   EXPECT_TRUE(config.problems().at(0).contains("UTF-8"));
 }
 

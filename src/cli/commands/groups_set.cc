@@ -75,7 +75,9 @@ class GroupsSet final : public Command {
   }
 
   Result<std::string> edited(const std::optional<ConfigData>& data) const {
-    const auto before = rules_text(data == ConfigData() ? std::nullopt : data);
+    const auto has_text = [](const auto& entry) { return !trim(entry.second).empty(); };
+    const auto before =
+        rules_text(data && std::ranges::any_of(*data, has_text) ? data : std::nullopt);
     if (!before) return before;
     auto after = edit_rules(*before, name_, changes_);
     if (!after) return after;

@@ -7,11 +7,12 @@
 namespace bellows {
 namespace {
 
-// A missing key is more likely a mistake than a wish for nothing: a misspelling, or a UTF-16 file,
-// which kubectl puts under binaryData.
+// No text is more likely a mistake than a wish for nothing: a misspelt key, a failed export, or a
+// UTF-16 file, which kubectl puts under binaryData.
 Result<std::string> text_under(const ConfigData& data, std::string_view key) {
   const auto found = data.find(std::string(key));
-  if (found == data.end()) return invalid("it has no UTF-8 text under the data key \"{}\"", key);
+  if (found == data.end() || trim(found->second).empty())
+    return invalid("it has no UTF-8 text under the data key \"{}\"", key);
   return found->second;
 }
 

@@ -15,7 +15,10 @@ Result<YAML::Node> parse_config_yaml(const std::string& text) try {
   }
   return YAML::Load(text);
 } catch (const YAML::Exception& error) {
-  return invalid("line {}: this is not valid YAML ({})", error.mark.line + 1, error.msg);
+  const char* hint = text.contains("\u00a0") ? "; the text has a no-break space"
+                     : !text.contains('\n') && text.contains('\r') ? "; its lines end in CR alone"
+                                                                   : "";
+  return invalid("line {}: this is not valid YAML ({}){}", error.mark.line + 1, error.msg, hint);
 }
 
 std::string yaml_scalar(const std::string& text) {
