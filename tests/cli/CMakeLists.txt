@@ -1,1 +1,2 @@
-bellows_test(cli_test USES cli)
+bellows_test(cli_test USES cli playground arm_emulator)
+add_dependencies(cli_test bellows)
