@@ -106,7 +106,7 @@ class GroupsSet final : public Command {
 
     Json object{{"apiVersion", "v1"}, {"kind", "ConfigMap"}, {"metadata", {{"name", path.name}}}};
     if (const Result<> filled = edit(object); !filled) return std::unexpected(filled.error());
-    written = session.await(session.cluster().create(session.config_map(""), std::move(object)));
+    written = session.await(session.cluster().create(session.config_map(""), object));
     if (written || written.error().kind != ErrorKind::kConflict) return written;
     return session.await(session.cluster().modify(path, edit));  // Another was quicker.
   }
