@@ -154,6 +154,21 @@ TEST(Scaling, AStormOfOrdersAndNodeChangesStaysWithinAzuresBudgets) {
   EXPECT_EQ(rig.group(id).hold, Hold::kNone);
 }
 
+TEST(Scaling, ASoldOutGroupIsNotAskedAgainBeforeThePollTells) {
+  Rig rig;
+  const GroupId id = rig.add({.name = "pool"});
+  rig.azure.set_trouble("pool", {.stock = 0, .drops_failed_vms = true});
+  ASSERT_TRUE(rig.start());
+  rig.azure.pause();
+  ASSERT_TRUE(succeeded(rig.order(GrowGroup{id, 0, 3})));
+  rig.azure.settle();
+
+  const Result<> again = rig.order(GrowGroup{id, 0, 3});
+  ASSERT_FALSE(again);
+  EXPECT_EQ(again.error().kind, ErrorKind::kOutOfStock);
+  EXPECT_EQ(rig.azure.writes().size(), 1);
+}
+
 TEST(Scaling, AMachineWhoseBootstrapFailedIsFailed) {
   Rig rig;
   const GroupId id = rig.add({.name = "pool", .capacity = 1});

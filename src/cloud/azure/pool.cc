@@ -59,11 +59,15 @@ Task<Result<>> Pool::grow(GrowGroup order) {
     co_return invalid("cannot grow from {} to {} with {} restarted", order.from, order.to,
                       order.restart.size());
   }
+  const Growth earlier = growth_;
   if (fresh > 0) co_await wait_for_budget(subscription_.loop, resizes_);
   if (!order.restart.empty()) co_await wait_for_budget(subscription_.loop, actions_);
 
   const auto turn = co_await view_.take_turn();
   if (auto ready = co_await prepare(Hold::kNoShrink, order.from); !ready) co_return ready;
+  if (order.from < earlier.target) {
+    if (auto stock = co_await check_stock(earlier); !stock) co_return stock;
+  }
   for (const auto& id : order.restart) {
     if (view_.roster().state_of(id) != InstanceState::kStopped) {
       co_return fail(ErrorKind::kConflict, "instance {} is no longer stopped", id);
@@ -76,6 +80,14 @@ Task<Result<>> Pool::grow(GrowGroup order) {
   if (!outcome) co_return co_await refused(outcome.error());
   subscription_.report_all();
   co_return {};
+}
+
+// A read may show a growth's machines gone before a poll has told that it sold out.
+Task<Result<>> Pool::check_stock(Growth earlier) {
+  const auto reply =
+      co_await subscription_.arm.send({.kind = CallKind::kPoll, .url = earlier.status_url});
+  const Result<> outcome = reply ? outcome_of(reply->body).value_or(Result<>()) : Result<>();
+  co_return !outcome && outcome.error().kind == ErrorKind::kOutOfStock ? outcome : Result<>();
 }
 
 Task<Result<>> Pool::add_machines(int count) {
@@ -98,7 +110,10 @@ Task<Result<>> Pool::start_machines(std::vector<InstanceId> ids) {
 
 Task<> Pool::follow_growth(Reply accepted, std::vector<InstanceId> started) {
   view_.read_soon();
+  const std::string url(accepted.http.header("azure-asyncoperation"));
+  if (!url.empty()) growth_ = {url, view_.roster().target()};
   const auto outcome = co_await follow(subscription_.arm, std::move(accepted));
+  if (growth_.status_url == url) growth_ = {};
   view_.roster().stop_expecting(started, InstanceState::kCreating);
   view_.read_soon();
   if (outcome || outcome.error().code == kPreempted || outcome.error().code == kOutcomeUnknown)

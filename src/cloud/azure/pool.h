@@ -23,6 +23,10 @@ class Pool {
 
  private:
   struct Removal;
+  struct Growth {
+    std::string status_url;
+    int target = 0;
+  };
   using Removals = std::vector<std::shared_ptr<Removal>>;
 
   // Reads afresh, and fails unless the group is under no more than this hold.
@@ -30,6 +34,7 @@ class Pool {
   Task<Result<>> prepare(Hold allowed, int target);
   Task<Result<>> refused(Error error);
 
+  Task<Result<>> check_stock(Growth earlier);
   Task<Result<>> add_machines(int count);
   Task<Result<>> start_machines(std::vector<InstanceId> ids);
   Task<> follow_growth(Reply accepted, std::vector<InstanceId> started);
@@ -46,6 +51,7 @@ class Pool {
   PoolView view_;
   TokenBucket resizes_;
   TokenBucket actions_;
+  Growth growth_;  // The last one, until its end has been reported.
   Removals waiting_;
   bool is_sending_ = false;
   Scope scope_;
