@@ -122,7 +122,7 @@ void Orders::clear_away(TrackedGroup& group) {
 
 bool Orders::remove_dead(TrackedGroup& group, Standing standing, int floor) {
   const bool lowers_target = standing != Standing::kEvicted;
-  const int spare = group.report.target - static_cast<int>(group.removing.size()) - floor;
+  const int spare = group.staying() - floor;
   RemoveInstances order{.group = group.id(), .floor = floor, .never_ran = lowers_target};
   for (const Member& member : group.census.members()) {
     const bool may_be_a_node =

@@ -8,6 +8,13 @@ int TrackedGroup::size() const {
   return target() + census.count(Standing::kStopped) - static_cast<int>(restartable().size());
 }
 
+int TrackedGroup::staying() const {
+  return report.target - static_cast<int>(std::ranges::count_if(removing, [&](const auto& id) {
+           const Member* member = census.find(id);
+           return member != nullptr && member->standing < Standing::kStopped;
+         }));
+}
+
 int TrackedGroup::awaited() const {
   if (!is_managed() || hold == Hold::kStopped) return 0;
   return census.awaited() + target() - report.target;

@@ -56,6 +56,9 @@ struct TrackedGroup {
   // What its bounds apply to. An instance that someone else stopped may be started at any time.
   int size() const;
 
+  // The target once the removals under way have ended. Some may have left it already.
+  int staying() const;
+
   // Machines on their way that have no Node yet.
   int awaited() const;
 
