@@ -34,13 +34,16 @@ void Setbacks::growth_refused(TrackedGroup& group, const Error& error) {
 }
 
 void Setbacks::growth_failed(TrackedGroup& group, const Error& error, int nodes) {
+  turn_.count(tally(Tally::Of::kFailedNodeCreations, group, nodes, code_of(error)));
+  // A cloud may tell of one failure twice: by the instances, and by the operation.
+  if (group.is_backed_off(turn_.now()) && group.backoff->code == code_of(error)) return;
+
   const Duration wait = back_off(group, code_of(error), error.message);
   turn_.warn(Notice::About::kGroup, group.ref(), "ScaleUpFailed",
              fmt::format("Failed adding {} to group {} due to {}; backing off for {}",
                          nodes > 0 ? counted(nodes, "node") : "nodes", group.id(), with_code(error),
                          format_duration(wait)));
   turn_.count(tally(Tally::Of::kFailedScaleUps, group, 1, code_of(error)));
-  turn_.count(tally(Tally::Of::kFailedNodeCreations, group, nodes, code_of(error)));
 }
 
 void Setbacks::timed_out(TrackedGroup& group, int nodes) {
