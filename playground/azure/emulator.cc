@@ -65,6 +65,7 @@ std::map<std::string, std::string> Emulator::environment() const {
           {"HOSTED_RESOURCE_PROXY_URL", url()},
           {"ARM_BASE_URL_FOR_AP_CLIENT", url()},
           {"AZURE_AUTHORITY_HOST", url()},
+          {"AZURE_POD_IDENTITY_AUTHORITY_HOST", url()},
           {"ARM_USE_MANAGED_IDENTITY_EXTENSION", "true"},
           {"IDENTITY_ENDPOINT", url() + "/msi/token"},
           {"IDENTITY_HEADER", options().identity_header}};

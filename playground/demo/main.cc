@@ -13,7 +13,8 @@ struct Story {
 };
 
 // The first is the default.
-constexpr std::array kStories = {Story{"clusterapi", tell_cluster_api_story}};
+constexpr std::array kStories = {Story{"azure", tell_azure_story},
+                                 Story{"clusterapi", tell_cluster_api_story}};
 
 int usage() {
   fmt::print(stderr, "usage: demo [--keep] [STORY]\nStories:");

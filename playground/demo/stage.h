@@ -56,6 +56,7 @@ class Stage {
 };
 
 // The stories.
+void tell_azure_story(Stage& stage);
 void tell_cluster_api_story(Stage& stage);
 
 }  // namespace bellows::playground
