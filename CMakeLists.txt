@@ -16,6 +16,7 @@ include(cmake/targets.cmake)
 add_subdirectory(src)
 add_subdirectory(playground)
 add_subdirectory(bench)
+include(cmake/install.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -1,7 +1,7 @@
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
-.PHONY: product everything test demo bench agreement lint format clean
+.PHONY: product everything test demo bench agreement lint format clean deb manifests
 
 product: build/build.ninja
 	ninja -C build -j$(JOBS) bellows
@@ -11,6 +11,8 @@ everything: build/build.ninja
 
 test: everything lint
 	scripts/setup cluster
+	scripts/setup package
+	scripts/setup promtool
 	ctest --test-dir build --output-on-failure --no-tests=error -j$(JOBS)
 
 # STORY names the story to tell. KEEP=1 leaves the cluster running afterwards.
@@ -31,6 +33,14 @@ agreement: build/build.ninja
 	scripts/setup cluster
 	BELLOWS_VERDICTS=$(or $(VERDICTS),100000) BELLOWS_SEED=$(or $(SEED),1) \
 	  build/fit_test --gtest_filter='RealScheduler.*'
+
+deb: product
+	scripts/setup package
+	cd build && cpack
+
+manifests:
+	scripts/setup cluster
+	scripts/render-manifests deploy/manifests
 
 lint: everything
 	scripts/setup lint

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "base/text.h"
 #include "cli/flags/reference.h"
@@ -15,6 +16,14 @@ constexpr std::array kCommands{
                  make_groups_command},
     CommandEntry{"groups set", "NAME [FLAGS]", "Change a group's bounds or settings, live.",
                  make_groups_set_command},
+    CommandEntry{"doctor", "[FLAGS]", "Check credentials, permissions, discovery and templates.",
+                 make_doctor_command},
+    CommandEntry{"addon", "CLUSTER.json [FLAGS]",
+                 "Print the manifests for an acs-engine or aks-engine cluster.",
+                 make_addon_command},
+    CommandEntry{"completion", "bash|zsh|fish", "Print the script that completes commands.",
+                 make_completion_command},
+    CommandEntry{"manual", "", "Print the man page.", make_manual_command},
     CommandEntry{"version", "", "Print the version.", make_version_command},
 };
 
@@ -76,6 +85,13 @@ Result<> dispatch(std::span<const std::string> arguments) {
 }  // namespace
 
 std::span<const CommandEntry> all_commands() { return kCommands; }
+
+Result<> print_all(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) {
+    return {};
+  }
+  return fail(ErrorKind::kUnavailable, "cannot write the output: {}", std::strerror(errno));
+}
 
 int run_program(std::span<const std::string> arguments) {
   const Result<> outcome = dispatch(arguments);

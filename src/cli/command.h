@@ -35,7 +35,14 @@ std::span<const CommandEntry> all_commands();
 std::unique_ptr<Command> make_daemon_command();
 std::unique_ptr<Command> make_groups_command();
 std::unique_ptr<Command> make_groups_set_command();
+std::unique_ptr<Command> make_doctor_command();
+std::unique_ptr<Command> make_addon_command();
+std::unique_ptr<Command> make_completion_command();
+std::unique_ptr<Command> make_manual_command();
 std::unique_ptr<Command> make_version_command();
+
+// To standard output. A full disk must not pass for a whole manifest.
+Result<> print_all(std::string_view text);
 
 // The arguments are those after the program's name, which plays no part. Returns the exit status.
 int run_program(std::span<const std::string> arguments);

@@ -27,6 +27,7 @@ class Session {
 
   ApiPath config_map(std::string_view name) const;
   Result<std::optional<ConfigData>> read_config_map(std::string_view name);
+  HttpClient& http() { return http_; }
   KubeClient& cluster() { return *cluster_; }
 
   template <typename T>

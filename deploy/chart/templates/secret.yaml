@@ -1,0 +1,18 @@
+{{- if and (eq .Values.cloudProvider "azure") (not .Values.azure.existingSecret) -}}
+apiVersion: v1
+kind: Secret
+{{ include "bellows.metadata" . }}
+data:
+  {{- with .Values.azure }}
+  ARM_CLOUD: {{ .cloud | b64enc | quote }}
+  ARM_SUBSCRIPTION_ID: {{ required "azure.subscriptionID is needed" .subscriptionID | b64enc | quote }}
+  ARM_RESOURCE_GROUP: {{ required "azure.resourceGroup is needed" .resourceGroup | b64enc | quote }}
+  {{- if eq .identity "servicePrincipal" }}
+  ARM_TENANT_ID: {{ required "azure.tenantID is needed" .tenantID | b64enc | quote }}
+  ARM_CLIENT_ID: {{ required "azure.clientID is needed" .clientID | b64enc | quote }}
+  ARM_CLIENT_SECRET: {{ required "azure.clientSecret is needed" .clientSecret | b64enc | quote }}
+  {{- else if .clientSecret }}
+  {{- fail "azure.clientSecret needs azure.identity=servicePrincipal" }}
+  {{- end }}
+  {{- end }}
+{{- end }}

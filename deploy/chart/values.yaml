@@ -1,0 +1,70 @@
+# Required: the image that you built from the Dockerfile, with its tag.
+image: ""
+imagePullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# Required: azure or clusterapi.
+cloudProvider: ""
+
+# Each is one --node-group-auto-discovery, such as label:autoscaled=true.
+discovery: []
+
+# Rules for the ConfigMap bellows-groups, such as {tags: {poolName: web}, min: 1, max: 9}.
+# An upgrade puts them back as they are here. Leave this empty to keep the rules in the cluster
+# alone, with kubectl or `bellows groups set`.
+groups: []
+
+# More flags, such as --scale-down-unneeded-time=5m.
+extraArgs: []
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+
+# The role grants these by name, so set them here and not in extraArgs. They are Cluster
+# Autoscaler's, so that the two never scale at once.
+leaseName: cluster-autoscaler
+statusConfigMapName: cluster-autoscaler-status
+
+azure:
+  # A Secret of your own whose keys are variables, such as ARM_RESOURCE_GROUP. It takes the place
+  # of the subscription, the resource group, the cloud, the tenant and the client secret.
+  existingSecret: ""
+  subscriptionID: ""
+  resourceGroup: ""  # The one that holds the nodes.
+  cloud: AzurePublicCloud
+  # workload: needs clientID. managed: clientID names a user-assigned identity.
+  # servicePrincipal: needs tenantID, clientID and clientSecret.
+  identity: workload
+  tenantID: ""
+  clientID: ""
+  clientSecret: ""
+
+clusterapi:
+  # Secrets with a kubeconfig under the key `value`, as Cluster API makes them, for a cluster that
+  # is not the one where bellows runs. The chart grants nothing in such a cluster.
+  workloadKubeconfigSecret: ""
+  managementKubeconfigSecret: ""
+  # The kinds that your groups refer to. They tell a new node's size.
+  infrastructureResources:
+    - awsmachinetemplates
+    - azuremachinetemplates
+    - devmachinetemplates
+    - dockermachinetemplates
+    - gcpmachinetemplates
+    - openstackmachinetemplates
+    - vspheremachinetemplates
+
+replicas: 2
+resources:
+  requests: {cpu: 100m, memory: 300Mi}
+priorityClassName: system-cluster-critical
+nodeSelector: {kubernetes.io/os: linux}
+tolerations: []
+podLabels: {}
+podAnnotations: {}
+
+monitoring:
+  serviceMonitor: false  # This and the alerts need the Prometheus Operator.
+  alerts: false
+  labels: {}  # Those by which your Prometheus selects them.
+  dashboard: false  # A ConfigMap for Grafana's sidecar.
