@@ -71,23 +71,24 @@ TopologyFilters::TopologyFilters(Placement& placement, const PodShape& shape)
 
 bool TopologyFilters::passes_spread(NodeId id, Explanation why) const {
   for (const auto& [tally, least, most, max_skew] : spread_) {
-    const Domain domain = tally->domain(id);
-    if (domain != nullptr && tally->pods_in(domain) <= most) continue;
-    if (!why.is_wanted()) return false;
-    if (domain != nullptr) {
-      return why.refuse(Filter::kPodTopologySpread,
-                        "node(s) didn't match pod topology spread constraints",
-                        "{}={} has {} with {}, the least is {} and maxSkew is {}", tally->key(),
-                        *domain, tally->pods_in(domain), pods_of(*tally), least, max_skew);
+    Domain domain = tally->domain(id);
+    if (domain == nullptr) {
+      // It lacks a key, though perhaps that of a later constraint.
+      const Symbol* value = placement_.node(id).labels.find(tally->key());
+      if (value == nullptr) {
+        return why.refuse(
+            Filter::kPodTopologySpread,
+            "node(s) didn't match pod topology spread constraints (missing required label)",
+            "has no label {}", tally->key());
+      }
+      domain = &value->str();
     }
-    // The node has passed the pod's other rules, so it is in no domain for want of a key.
-    const auto lacking = std::ranges::find_if(spread_, [&](const Skew& each) {
-      return placement_.node(id).labels.find(each.tally->key()) == nullptr;
-    });
-    return why.refuse(
-        Filter::kPodTopologySpread,
-        "node(s) didn't match pod topology spread constraints (missing required label)",
-        "has no label {}", (lacking != spread_.end() ? lacking->tally : tally)->key());
+    if (tally->pods_in(domain) <= most) continue;
+    return why.is_wanted() &&
+           why.refuse(Filter::kPodTopologySpread,
+                      "node(s) didn't match pod topology spread constraints",
+                      "{}={} has {} with {}, the least is {} and maxSkew is {}", tally->key(),
+                      *domain, tally->pods_in(domain), pods_of(*tally), least, max_skew);
   }
   return true;
 }

@@ -33,7 +33,8 @@ void Workloads::count_pod(const Pod& pod, int delta) {
   // Only a StatefulSet waits for a terminating pod to go before it makes the next.
   if (pod.is_terminating() && kind != WorkloadKind::kStatefulSet) return;
   const Key key{{pod.ref.ns, pod.traits->owner}, kind};
-  if ((pod_counts_[key] += delta) == 0) pod_counts_.erase(key);
+  const int count = pod_counts_[key] += delta;
+  if (count == 0) pod_counts_.erase(key);
   note_shortage(key, find(key));
 }
 

@@ -20,7 +20,8 @@ void LabelIndex::Column::count_pod(NodeId id, const PodShape& shape, int delta) 
   if (value == nullptr) return;
   const auto bucket =
       nodes.try_emplace({by_namespace ? &shape.ns.str() : nullptr, &value->str()}).first;
-  if ((bucket->second[id] += delta) == 0) bucket->second.erase(id);
+  const int count = bucket->second[id] += delta;
+  if (count == 0) bucket->second.erase(id);
   if (bucket->second.empty()) nodes.erase(bucket);
 }
 
