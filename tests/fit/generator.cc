@@ -144,7 +144,7 @@ Json Generator::node_term() {
 Json Generator::toleration() {
   Json made = {{"key", dice_.word({"", "dedicated", "spot", "node.kubernetes.io/unschedulable"})},
                {"effect", dice_.word({"", "", "NoSchedule", "NoExecute"})}};
-  if (made["key"] == "" || dice_.percent(50)) {
+  if (text_at(made, {"key"}).empty() || dice_.percent(50)) {
     made["operator"] = "Exists";
   } else {
     made["operator"] = dice_.word({"", "Equal"});
