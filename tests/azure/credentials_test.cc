@@ -46,7 +46,7 @@ TEST_F(Login, AWrongSecretIsReportedWithoutQuotingIt) {
   use_principal({{"ARM_CLIENT_SECRET", "hunter2"}});
   rig.launch();
   ASSERT_TRUE(rig.until([&] { return rig.listed.has_value(); }));
-  EXPECT_TRUE(failed_with(ErrorKind::kForbidden, *rig.listed));
+  EXPECT_TRUE(failed_with(ErrorKind::kUnavailable, *rig.listed));
   EXPECT_TRUE(refused_for(*rig.listed, "AADSTS7000215"));
   EXPECT_FALSE(refused_for(*rig.listed, "hunter2"));
 }

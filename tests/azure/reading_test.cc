@@ -1,3 +1,5 @@
+#include <atomic>
+
 #include "tests/azure/rig.h"
 
 namespace bellows::azure {
@@ -215,6 +217,58 @@ TEST(Aks, AClusterThatDoesNotAnswerIsNotTakenToBeRunning) {
   EXPECT_FALSE(rig.order(GrowGroup{id, 1, 2}));
   EXPECT_EQ(rig.group(id).hold, Hold::kFrozen);
   rig.azure.clear_faults();
+  EXPECT_TRUE(rig.until_hold(id, Hold::kNone));
+}
+
+TEST(Aks, ALapseInCredentialsIsNotTakenForLackOfAccess) {
+  for (const Api lapsing : {Api::kToken, Api::kGetCluster}) {
+    Rig rig;
+    const GroupId id =
+        rig.add({.name = "a", .capacity = 1, .agent_pool = "a", .has_aks_autoscaler = true});
+    ASSERT_TRUE(rig.start());
+    rig.azure.revoke_tokens();
+    rig.azure.inject({.apis = {lapsing}, .status = 401});
+    EXPECT_FALSE(rig.order(GrowGroup{id, 1, 2}));
+    EXPECT_EQ(rig.group(id).selection, Selection::kExcluded);
+    EXPECT_TRUE(rig.azure.writes().empty());
+  }
+}
+
+TEST(Aks, WithoutAccessAnUpgradeShowsInTheMachinesImages) {
+  std::atomic<bool> is_upgrading = true;
+  Rig rig;
+  const GroupId id = rig.add({.name = "a", .capacity = 2, .agent_pool = "a"});
+  rig.azure.grant_only({rig.azure.node_group_scope()});
+  rig.rewrite([&](const arm::Request& request, Json& body) {
+    const Json storage = {{"imageReference", {{"id", "/images/AKSUbuntu/versions/2"}}}};
+    if (integer_at(body, {"sku", "capacity"}))
+      body["properties"]["virtualMachineProfile"]["storageProfile"].update(storage);
+    if (!request.target.contains("/virtualMachines?")) return;
+    place_at(body["value"][0], {"properties", "storageProfile", "imageReference", "id"}) =
+        is_upgrading ? "/images/AKSUbuntu/versions/1" : "/images/aksubuntu/versions/2";
+  });
+  ASSERT_TRUE(rig.start());
+  EXPECT_EQ(rig.group(id).hold, Hold::kNoShrink);
+  EXPECT_TRUE(failed_with(ErrorKind::kConflict,
+                          rig.order(RemoveInstances{id, rig.instances(id, kRunning)})));
+
+  is_upgrading = false;
+  rig.provider->node_changed(rig.group(id).instances.front().provider_id);
+  EXPECT_TRUE(rig.until_hold(id, Hold::kNone));
+}
+
+TEST(Reading, AScaleSetThatIsSelectedAgainIsReadAgain) {
+  Rig rig;
+  rig.refresh = 100ms;
+  const GroupId id = rig.add({.name = "pool", .capacity = 2});
+  rig.azure.deallocate_instances("pool", {rig.azure.vms("pool").front().id});
+  rig.azure.settle();
+  ASSERT_TRUE(rig.start());
+  Node node{.provider_id = rig.group(id).instances.front().provider_id, .ready = true};
+  rig.azure.edit_pool("pool", [](arm::Pool& pool) { pool.tags["autoscaled"] = "false"; });
+  ASSERT_TRUE(rig.until_hold(id, Hold::kFrozen));
+  rig.provider->interpret(node);  // It asks for a read, which an unselected group does not get.
+  rig.azure.edit_pool("pool", [](arm::Pool& pool) { pool.tags["autoscaled"] = "true"; });
   EXPECT_TRUE(rig.until_hold(id, Hold::kNone));
 }
 

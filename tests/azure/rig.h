@@ -8,6 +8,7 @@
 
 #include "cloud/azure/provider.h"
 #include "playground/azure/emulator.h"
+#include "playground/azure/listener.h"
 #include "tests/cloud/contract.h"
 
 namespace bellows::azure {
@@ -73,6 +74,20 @@ class Rig : public contract::Driver {
     return until([&] { return count(id, state) == wanted; });
   }
 
+  // Puts a go-between before the emulator, for what it does not do itself. `edit` is given each
+  // reply's document, on another thread.
+  void rewrite(std::function<void(const arm::Request&, Json&)> edit) {
+    go_between.emplace([this, edit = std::move(edit)](const arm::Request& request) {
+      arm::Reply reply = azure.handle(request);
+      if (auto body = parse_json(reply.body)) {
+        edit(request, *body);
+        reply.body = to_text(*body);
+      }
+      return reply;
+    });
+    environment["HOSTED_RESOURCE_PROXY_URL"] = go_between->url();
+  }
+
   std::vector<int> capacities_written(const GroupId& id) const {
     std::vector<int> capacities;
     for (const arm::Call& call : azure.writes(id.str())) {
@@ -85,6 +100,7 @@ class Rig : public contract::Driver {
   }
 
   arm::Emulator azure;
+  std::optional<arm::Listener> go_between;
   Environment environment = azure.environment();
   std::vector<std::string> nodes;
   Duration refresh = 1h;  // So that what a test sees was prompted, unless it shortens this.

@@ -1,5 +1,4 @@
 #include "base/text.h"
-#include "playground/azure/listener.h"
 #include "tests/azure/rig.h"
 
 namespace bellows::azure {
@@ -111,27 +110,140 @@ TEST(Scaling, AnAllocationThatFailsLaterIsReportedWithItsCode) {
   }
 }
 
-// The emulator gives every order a machine, so a go-between shows two more in the capacity.
-TEST(Scaling, OrdersThatNeverGotAMachineAreWithdrawn) {
+TEST(Scaling, AFailedAllocationIsReportedAndReadEvenWhenRoutineReadsHaveRunOut) {
+  Rig rig;
+  const GroupId id = rig.add({.name = "pool", .capacity = 1});
+  rig.azure.set_trouble("pool", {.stock = 1});
+  ASSERT_TRUE(rig.start());
+  rig.azure.pause();
+  ASSERT_TRUE(succeeded(rig.order(GrowGroup{id, 1, 3})));
+  const ProviderId node = rig.group(id).instances.front().provider_id;
+  ASSERT_TRUE(rig.until([&] {
+    rig.provider->node_changed(node);
+    return rig.azure.calls(Api::kListInstances).size() >= 26 &&
+           rig.azure.calls(Api::kPollOperation).size() >= 4;  // By then polls are at their slowest.
+  }));
+
+  // The worst moment to fail is just after a poll.
+  const auto polls = rig.azure.calls(Api::kPollOperation).size();
+  ASSERT_TRUE(rig.until([&] { return rig.azure.calls(Api::kPollOperation).size() > polls; }));
+  const Instant failed_at = rig.loop.now();
+  const auto record_delay = [&](const char* name) {
+    RecordProperty(name, static_cast<int>((rig.loop.now() - failed_at) / 1ms));
+  };
+  rig.azure.settle();
+  ASSERT_TRUE(rig.until([&] { return rig.failures.contains(id); }));
+  record_delay("ms_to_failure");
+  ASSERT_TRUE(rig.until_count(id, kFailed, 2));
+  record_delay("ms_to_failed_instances");
+}
+
+// The emulator gives every order a machine, so the go-between shows a capacity of its own.
+void show_capacity(Rig& rig, int capacity, const char* state) {
+  rig.rewrite([=, &rig](const arm::Request&, Json& body) {
+    if (!integer_at(body, {"sku", "capacity"}) || !rig.azure.writes().empty()) return;
+    place_at(body, {"sku", "capacity"}) = capacity;
+    place_at(body, {"properties", "provisioningState"}) = state;
+  });
+}
+
+TEST(Withdrawal, GivesUpOrdersThatNeverGotAMachine) {
+  for (const auto kind : {arm::PoolKind::kUniform, arm::PoolKind::kFlexible}) {
+    Rig rig;
+    const GroupId id = rig.add({.name = "pool", .kind = kind, .capacity = 3});
+    show_capacity(rig, 5, "Failed");
+    ASSERT_TRUE(rig.start());
+    EXPECT_TRUE(failed_with(ErrorKind::kConflict, rig.order(WithdrawOrders{id, 5, 2})));
+    EXPECT_TRUE(succeeded(rig.order(WithdrawOrders{id, 5, 3})));
+    EXPECT_EQ(rig.group(id).target, 3);
+    EXPECT_EQ(rig.capacities_written(id), std::vector{3});
+    EXPECT_FALSE(rig.has_lost_unnamed_machines());
+  }
+}
+
+TEST(Withdrawal, WaitsWhileAzureMayStillMakeTheMachines) {
   Rig rig;
   const GroupId id = rig.add({.name = "pool", .capacity = 3});
-  const arm::Listener inflating([&](const arm::Request& request) {
-    arm::Reply reply = rig.azure.handle(request);
-    Json body = parse_json(reply.body).value_or(Json());
-    if (integer_at(body, {"sku", "capacity"}) && rig.azure.writes().empty()) {
-      place_at(body, {"sku", "capacity"}) = 5;
-      reply.body = to_text(body);
-    }
-    return reply;
-  });
-  rig.environment["HOSTED_RESOURCE_PROXY_URL"] = inflating.url();
+  show_capacity(rig, 5, "Updating");
   ASSERT_TRUE(rig.start());
-  EXPECT_TRUE(failed_with(ErrorKind::kConflict, rig.order(WithdrawOrders{id, 5, 2})));
-  EXPECT_TRUE(succeeded(rig.order(WithdrawOrders{id, 5, 3})));
-  EXPECT_EQ(rig.group(id).target, 3);
-  EXPECT_EQ(rig.capacities_written(id), std::vector{3});
-  EXPECT_FALSE(rig.has_lost_unnamed_machines());
-  rig.provider.reset();
+  EXPECT_TRUE(failed_with(ErrorKind::kConflict, rig.order(WithdrawOrders{id, 5, 3})));
+  EXPECT_TRUE(rig.azure.writes().empty());
+}
+
+TEST(Withdrawal, DoesNotTrustAListThatLeavesOutRunningMachines) {
+  for (const auto& [name, kind] :
+       {std::pair("pool", arm::PoolKind::kFlexible),
+        std::pair("vms/Standard_D4s_v5", arm::PoolKind::kVirtualMachines)}) {
+    Rig rig;
+    const GroupId id = rig.add({.name = name, .kind = kind, .capacity = 3});
+    rig.rewrite([](const arm::Request& request, Json& body) {
+      if (request.target.contains("/virtualMachines?")) body["value"] = Json::array();
+    });
+    ASSERT_TRUE(rig.start());
+    EXPECT_TRUE(failed_with(ErrorKind::kConflict, rig.order(WithdrawOrders{id, 3, 0})));
+    EXPECT_FALSE(rig.has_lost_unnamed_machines());
+  }
+}
+
+// A delete that ends between the list and the read of the capacity makes another look written off.
+TEST(Withdrawal, LeavesRoomForMachinesThatAreBeingDeleted) {
+  const Vm running{.instance_id = "0", .provisioning = "succeeded", .power = "running"};
+  const Vm stuck{.instance_id = "1", .provisioning = "deleting"};
+  const Vm gone{.instance_id = "2", .provisioning = "deleting"};
+  Roster roster;
+  roster.update({.capacity = 2}, {running, stuck, gone});
+  roster.update({.capacity = 2}, {running, stuck});
+  EXPECT_EQ(roster.unused_capacity(), 0);
+}
+
+TEST(Scaling, ALeaderWithoutItsLeaseWritesNothing) {
+  Rig rig;
+  const GroupId set = rig.add({.name = "pool", .capacity = 2});
+  const GroupId pool = rig.add(
+      {.name = "vms/Standard_D4s_v5", .kind = arm::PoolKind::kVirtualMachines, .capacity = 2});
+  rig.http.allow_writes_until(Instant());
+  ASSERT_TRUE(rig.start());
+  for (const GroupId& id : {set, pool}) {
+    EXPECT_FALSE(rig.order(GrowGroup{id, 2, 3}));
+    EXPECT_FALSE(rig.order(RemoveInstances{id, rig.instances(id, kRunning)}));
+    EXPECT_EQ(rig.count(id, kRunning), 2);
+  }
+  EXPECT_TRUE(rig.azure.writes().empty());
+  rig.http.allow_writes_until(kNever);
+  EXPECT_TRUE(succeeded(rig.order(GrowGroup{set, 2, 3})));
+}
+
+TEST(Scaling, AForcedDeleteThatIsNotAllowedBecomesAPlainOne) {
+  Rig rig;
+  rig.environment["AZURE_ENABLE_FORCE_DELETE"] = "true";
+  const GroupId id = rig.add({.name = "pool", .capacity = 2});
+  ASSERT_TRUE(rig.start());
+  rig.azure.inject(
+      {.apis = {Api::kDeleteInstances}, .status = 409, .code = "OperationNotAllowed", .times = 1});
+  ASSERT_TRUE(succeeded(rig.order(RemoveInstances{id, {rig.instances(id, kRunning).front()}})));
+  const auto deletes = rig.azure.calls(Api::kDeleteInstances);
+  ASSERT_EQ(deletes.size(), 2);
+  EXPECT_FALSE(deletes.back().request.target.contains("forceDeletion"));
+  EXPECT_EQ(rig.azure.vms("pool").size(), 1);
+}
+
+// Any change in what the groups share has each of them reported again, at any moment.
+TEST(Scaling, TheEndOfAnOperationBringsNoOlderStateBack) {
+  Rig rig;
+  const GroupId id = rig.add({.name = "pool", .capacity = 2, .agent_pool = "pool"});
+  ASSERT_TRUE(rig.start());
+  const InstanceId parked = rig.instances(id, kRunning).front();
+  rig.azure.pause();
+  std::optional<Result<>> removal;
+  Scope scope;
+  scope.spawn(store(rig.provider->remove({.group = id, .instances = {parked}, .stop_only = true}),
+                    removal));
+  ASSERT_TRUE(rig.until_count(id, kStopped, 1));
+  rig.targets[id].clear();
+  rig.azure.set_provisioning_state("", "Updating");
+  rig.azure.resume();
+  ASSERT_TRUE(rig.until([&] { return removal.has_value(); }));
+  EXPECT_EQ(std::ranges::count(rig.targets[id], 2), 0);
 }
 
 TEST(Scaling, AStormOfOrdersAndNodeChangesStaysWithinAzuresBudgets) {
@@ -292,6 +404,26 @@ TEST(Scaling, AMachineThatSomeoneJustDeallocatedIsNotDeleted) {
     EXPECT_EQ(rig.instances(id, kStopped), std::vector{theirs});
     EXPECT_TRUE(rig.azure.writes().empty());
   }
+}
+
+TEST(Scaling, AVirtualMachinesPoolShowsWhatSomeoneElseDeallocated) {
+  Rig rig;
+  const std::string name = "vms/Standard_D4s_v5";
+  const GroupId id =
+      rig.add({.name = name, .kind = arm::PoolKind::kVirtualMachines, .capacity = 3});
+  ASSERT_TRUE(rig.start());
+  const Instance theirs = rig.group(id).instances.front();
+  rig.azure.deallocate_instances(name, {theirs.id.str()});
+  rig.azure.settle();
+  rig.azure.clear_calls();
+  rig.provider->node_changed(theirs.provider_id);
+  ASSERT_TRUE(rig.until_count(id, kStopped, 1));
+  EXPECT_EQ(rig.group(id).target, 2);
+  EXPECT_EQ(rig.azure.calls(Api::kGetVm).size(),
+            rig.azure.calls(Api::kGetVm, theirs.id.str()).size());
+
+  ASSERT_TRUE(rig.start());
+  EXPECT_EQ(rig.instances(id, kStopped), std::vector{theirs.id});
 }
 
 TEST(Spot, ANodeThatGoesPromptsAReadThatShowsTheEviction) {

@@ -34,6 +34,9 @@ class Backend {
 
   // Whether a machine that was not listed yet could be the group's, going by its canonical ID.
   virtual bool may_own(std::string_view provider_id) const = 0;
+
+  // The machine's Node has changed, so what is remembered of it may be out of date.
+  virtual void doubt(std::string_view /*provider_id*/) {}
 };
 
 std::unique_ptr<Backend> scale_set_backend(ArmClient& arm, const Definition& definition,

@@ -109,9 +109,10 @@ void Credentials::reject(const std::string& token) {
   if (token == token_ && loop_.now() < expires_) expires_ = ask_at_ = Instant();
 }
 
+// A failure is never kForbidden, which callers take for a lasting limit of the role.
 Task<Result<>> Credentials::renew() {
   auto request = token_request(config_, loop_.now());
-  if (!request) co_return fail(ErrorKind::kForbidden, "{}", request.error().message);
+  if (!request) co_return fail(ErrorKind::kUnavailable, "{}", request.error().message);
   const auto response = co_await lane_.send(std::move(*request));
   if (!response) co_return std::unexpected(response.error());
 
@@ -119,11 +120,10 @@ Task<Result<>> Credentials::renew() {
   const Json reply = parse_json(response->body).value_or(Json());
   if (!response->ok()) {
     ask_at_ = after(now, std::min<Duration>(retry_after(*response, now).value_or(0s), 1h));
-    const bool is_passing = response->status == 429 || response->status >= 500;
     // Later lines hold a trace ID and a time, which would make each failure look new.
     const std::string_view cause = text_at(reply, {"error_description"});
     co_return std::unexpected(
-        Error{is_passing ? error_kind_of(response->status) : ErrorKind::kForbidden,
+        Error{response->status == 429 ? ErrorKind::kThrottled : ErrorKind::kUnavailable,
               fmt::format("HTTP {} {} {}", response->status, text_at(reply, {"error"}),
                           cause.substr(0, cause.find_first_of("\r\n"))),
               std::string(text_at(reply, {"error"}))});

@@ -56,8 +56,9 @@ Error error_in(const Json& document, ErrorKind otherwise) {
 }
 
 Error error_of(const HttpResponse& refusal) {
+  // A token that is not accepted says nothing of what the role allows.
   const ErrorKind usual =
-      refusal.status == 412 ? ErrorKind::kConflict : error_kind_of(refusal.status);
+      refusal.status == 401 ? ErrorKind::kUnavailable : error_kind_of(refusal.status);
   Error error = error_in(parse_json(refusal.body).value_or(Json()), usual);
   if (refusal.status == 429) error.kind = ErrorKind::kThrottled;  // It shares a code with quota.
   if (error.code.empty()) error.code = refusal.header("x-ms-error-code");

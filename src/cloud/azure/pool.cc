@@ -3,6 +3,17 @@
 #include "cloud/azure/operation.h"
 
 namespace bellows::azure {
+namespace {
+
+// Azure picks the machines that a lower capacity leaves no room for, so it must be plain that the
+// missing ones neither exist nor are on their way. Only a Uniform scale set lists its own. The
+// resource group's list, which serves the others, can leave machines out without saying so.
+bool has_given_up(const Definition& definition) {
+  return definition.provisioning == "failed" ||
+         (definition.provisioning == "succeeded" && definition.kind == PoolKind::kUniform);
+}
+
+}  // namespace
 
 std::vector<std::string> names_of(const std::vector<InstanceId>& ids) {
   std::vector<std::string> names;
@@ -35,7 +46,7 @@ Task<Result<>> Pool::refused(Error error) {
   learn_from(error);
   if (error.kind == ErrorKind::kConflict || error.kind == ErrorKind::kUnavailable ||
       error.kind == ErrorKind::kOutOfStock) {
-    [[maybe_unused]] const auto outcome = co_await view_.read();
+    std::ignore = co_await view_.read();
   }
   subscription_.report_all();
   co_return std::unexpected(std::move(error));
@@ -114,16 +125,29 @@ Task<> Pool::follow_growth(Reply accepted, std::vector<InstanceId> started) {
   if (!url.empty()) growth_ = {url, view_.roster().target()};
   const auto outcome = co_await follow(subscription_.arm, std::move(accepted));
   if (growth_.status_url == url) growth_ = {};
-  view_.roster().stop_expecting(started, InstanceState::kCreating);
-  view_.read_soon();
-  if (outcome || outcome.error().code == kPreempted || outcome.error().code == kOutcomeUnknown)
-    co_return;
+  const bool has_failed =
+      !outcome && outcome.error().code != kPreempted && outcome.error().code != kOutcomeUnknown;
+  if (has_failed) {
+    learn_from(outcome.error());
+    subscription_.report_all();
+    subscription_.sink->growth_failed(view_.group().id, outcome.error());
+  }
+  // The fall-back needs to see the failed machines, so it does not queue with routine reads.
+  if (has_failed || !started.empty()) {
+    std::ignore = co_await read_result(std::move(started), InstanceState::kCreating);
+  } else {
+    view_.read_soon();
+  }
+  if (has_failed && outcome.error().kind != ErrorKind::kQuota) co_await recount_quota();
+}
 
-  const bool is_quota = outcome.error().kind == ErrorKind::kQuota;
-  learn_from(outcome.error());
-  if (is_quota) subscription_.report_all();
-  subscription_.sink->growth_failed(view_.group().id, outcome.error());
-  if (!is_quota) co_await recount_quota();
+// What was expected stands until the read is in, or a report meanwhile would show an older state.
+Task<Result<>> Pool::read_result(std::vector<InstanceId> ids, InstanceState expected) {
+  const auto turn = co_await view_.take_turn();
+  const auto read = co_await view_.read();
+  view_.roster().stop_expecting(ids, expected);
+  view_.report();
+  co_return read;
 }
 
 Task<Result<>> Pool::withdraw(WithdrawOrders order) {
@@ -135,9 +159,12 @@ Task<Result<>> Pool::withdraw(WithdrawOrders order) {
   if (auto ready = co_await prepare(Hold::kNone, order.from); !ready) co_return ready;
   Roster& roster = view_.roster();
   const int surplus = order.from - order.to;
-  if (roster.unfilled() < surplus) {
+  if (roster.unused_capacity() < surplus) {
     co_return fail(ErrorKind::kConflict, "only {} of its orders have no instance",
-                   roster.unfilled());
+                   roster.unused_capacity());
+  }
+  if (!has_given_up(view_.definition())) {
+    co_return fail(ErrorKind::kConflict, "Azure shows no failure, so its machines may yet appear");
   }
   const int capacity = roster.real_capacity() - surplus;
   const auto accepted = co_await view_.backend().resize(capacity);

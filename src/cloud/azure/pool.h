@@ -38,6 +38,7 @@ class Pool {
   Task<Result<>> add_machines(int count);
   Task<Result<>> start_machines(std::vector<InstanceId> ids);
   Task<> follow_growth(Reply accepted, std::vector<InstanceId> started);
+  Task<Result<>> read_result(std::vector<InstanceId> ids, InstanceState expected);
   void learn_from(const Error& error);
   Task<> recount_quota();
 

@@ -127,18 +127,18 @@ Result<> Pool::admit(Removal& removal) {
 
 Task<> Pool::follow_removals(Reply accepted, Removals batch) {
   const auto outcome = co_await follow(subscription_.arm, std::move(accepted));
-  const auto turn = co_await view_.take_turn();
-  Roster& roster = view_.roster();
-  for (const auto& removal : batch) {
-    // A confirmed delete stands even if the next list lags behind it.
-    if (!outcome || removal->order.stop_only)
-      roster.stop_expecting(removal->sent, goal_of(removal->order));
+  const InstanceState goal = goal_of(batch.front()->order);
+  std::vector<InstanceId> in_doubt;
+  // A confirmed delete stands even if the next list lags behind it.
+  if (!outcome || goal == kStopped) {
+    for (const auto& removal : batch)
+      std::ranges::copy(removal->sent, std::back_inserter(in_doubt));
   }
-  const auto read = co_await view_.read();
+  const auto read = co_await read_result(std::move(in_doubt), goal);
 
   for (const auto& removal : batch) {
     const auto has_left = [&](const InstanceId& id) {
-      const auto state = roster.state_of(id);
+      const auto state = view_.roster().state_of(id);
       return !state || (removal->order.stop_only && state == kStopped);
     };
     if (outcome || (read && std::ranges::all_of(removal->sent, has_left))) {

@@ -12,6 +12,9 @@ constexpr Duration kFirstPause = 2s;
 constexpr int kLongestPause = 30;  // Refreshes, for a group that stays unsettled.
 constexpr int kSecondLooks = 2;    // Azure may show a change some seconds after the Node does.
 
+// Twice what AKS gives a node to drain. An upgrade that has stood still for longer is given up.
+constexpr Duration kLongestUpgradeStep = 1h;
+
 }  // namespace
 
 PoolView::PoolView(Subscription& subscription, Definition definition)
@@ -49,6 +52,7 @@ void PoolView::track(bool is_managed) {
 void PoolView::node_changed(const ProviderId& id) {
   if (!is_tracked() || (!roster_.state_of(id) && !backend_->may_own(id.str()))) return;
   roster_.note_node(id);
+  backend_->doubt(id.str());
   second_looks_ = kSecondLooks;
   read_soon();
 }
@@ -65,12 +69,13 @@ Task<> PoolView::keep_reading() {
   EventLoop& loop = subscription_.loop;
   for (;;) {
     const bool was_woken = co_await wake_.wait(next_pause());
+    if (!is_tracked()) is_read_wanted_ = false;
     if (!is_tracked() || (was_woken && !is_read_wanted_)) continue;
     if (error_ && subscription_.arm.is_throttled(CallKind::kRead)) continue;
     co_await loop.sleep(std::max(kGathering, budget.take(loop.now())));
     const auto turn = co_await take_turn();
     if (!was_woken && second_looks_ > 0) --second_looks_;
-    [[maybe_unused]] const auto outcome = co_await read();
+    std::ignore = co_await read();
   }
 }
 
@@ -101,12 +106,24 @@ Task<Result<>> PoolView::read() {
     const auto before = roster_.instances();
     definition_ = std::move(reading->definition);
     roster_.update(definition_, reading->vms);
+    look_for_upgrade(reading->vms);
     if (before != roster_.instances()) pause_ = {};
     if (was_running) stop_.reset();
   }
   report();
   wake_.notify();  // The pause may have to change.
   co_return error_ ? Result<>(std::unexpected(*error_)) : Result<>();
+}
+
+// AKS upgrades a pool by giving the scale set a new image, and then each machine in turn.
+void PoolView::look_for_upgrade(const std::vector<Vm>& vms) {
+  const auto before = std::exchange(outdated_, {});
+  if (!definition_.is_aks || definition_.image.empty()) return;
+  for (const Vm& vm : vms) {
+    const bool is_outdated = !vm.image.empty() && vm.image != definition_.image;
+    if (is_outdated) outdated_.insert(vm.instance_id);
+    if (is_outdated != before.contains(vm.instance_id)) reimaged_at_ = subscription_.loop.now();
+  }
 }
 
 std::optional<VmSize> PoolView::size() const {
@@ -125,6 +142,10 @@ Restraint PoolView::restraint() {
     return {Hold::kFrozen, "it cannot be read: " + error->message};
   }
   if (!read_at_) return {Hold::kFrozen, "its instances have not been read yet"};
+  if (by_aks.hold == Hold::kNone && !subscription_.cluster.cluster() && !outdated_.empty() &&
+      subscription_.loop.now() < reimaged_at_ + kLongestUpgradeStep) {
+    return {Hold::kNoShrink, "AKS seems to be upgrading it: some machines run an older image"};
+  }
   return by_aks;
 }
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "cloud/azure/backend.h"
 #include "cloud/azure/roster.h"
@@ -40,6 +41,7 @@ class PoolView {
  private:
   Task<> keep_reading();
   Duration next_pause();
+  void look_for_upgrade(const std::vector<Vm>& vms);
   Restraint restraint();
 
   Subscription& subscription_;
@@ -51,7 +53,9 @@ class PoolView {
 
   std::optional<Error> error_;
   std::optional<Instant> read_at_;
-  std::optional<Restraint> stop_;  // Outlasts a stop until what the start left has been read.
+  std::optional<Restraint> stop_;   // Outlasts a stop until what the start left has been read.
+  std::set<std::string> outdated_;  // Instances on another image than the scale set's.
+  Instant reimaged_at_;
   bool is_managed_ = false;
   bool is_retired_ = false;
   bool was_reported_ = false;

@@ -65,6 +65,7 @@ Definition pool_size(std::string_view pool, const Json& properties, std::string_
           .is_aks = true,
           .size = std::string(size),
           .etag = std::string(text_at(properties, {"eTag"})),
+          .provisioning = lower_at(properties, {"provisioningState"}),
           .is_spot = lower_at(properties, {"scaleSetPriority"}) == "spot",
           .keeps_evicted = lower_at(properties, {"scaleSetEvictionPolicy"}) == "deallocate",
           .is_windows = lower_at(properties, {"osType"}) == "windows",
@@ -93,6 +94,8 @@ Definition parse_scale_set(const Json& json) {
           .size = std::string(text_at(json, {"sku", "name"})),
           .capacity = count_at(json, {"sku", "capacity"}),
           .etag = std::string(text_at(json, {"etag"})),
+          .provisioning = lower_at(properties, {"provisioningState"}),
+          .image = lower_at(profile, {"storageProfile", "imageReference", "id"}),
           .overprovisions = bool_at(properties, {"overprovision"}).value_or(false),
           .is_spot = is_spot,
           .keeps_evicted = is_spot && lower_at(profile, {"evictionPolicy"}) != "delete" &&
@@ -112,6 +115,7 @@ Vm parse_vm(const Json& json) {
         .provider_id = "azure://" + lower(id),
         .unique_id = std::string(text_at(json, {"properties", "vmId"})),
         .provisioning = lower_at(json, {"properties", "provisioningState"}),
+        .image = lower_at(json, {"properties", "storageProfile", "imageReference", "id"}),
         .has_view = view.is_object()};
   read_statuses(view, vm);
   if (vm.provisioning == "failed" && !vm.failure) {

@@ -28,6 +28,8 @@ struct Definition {
   std::string size;
   std::optional<int> capacity;  // Unset if Azure shows none, as for a scale set without a profile.
   std::string etag;
+  std::string provisioning;
+  std::string image;  // Its ID, if it is not from the marketplace.
   bool overprovisions = false;
 
   bool is_spot = false;
@@ -49,6 +51,7 @@ struct Vm {
   std::string unique_id;    // Tells it from a later machine with the same instance ID.
   std::string provisioning;
   std::string power;
+  std::string image;
   bool has_view = false;  // Without an instance view, `power` and the failures are unknown.
   bool bootstrap_failed = false;
   std::optional<Error> failure;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -30,6 +31,9 @@ class Roster {
   std::vector<Instance> instances() const;
   int target() const;
   int unfilled() const;  // Orders that have no instance.
+
+  // How far the capacity can fall, whether or not it counts the machines being deleted.
+  int unused_capacity() const { return std::max(0, capacity_ - static_cast<int>(entries_.size())); }
 
   // The capacity to add an increase to. It is below neither Azure's figure nor its machines.
   int real_capacity() const;

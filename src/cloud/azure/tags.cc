@@ -1,31 +1,20 @@
 #include "cloud/azure/tags.h"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 
 #include "base/text.h"
+#include "kube/decode/common.h"
 
 namespace bellows::azure {
 namespace {
 
 constexpr std::string_view kAksPoolTag = "aks-managed-poolName";
 
-bool is_label_text(std::string_view text, std::size_t longest = 63) {
-  const auto is_allowed = [](char c) {
-    return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.';
-  };
-  return text.empty() ||
-         (text.size() <= longest && absl::ascii_isalnum(text.front()) &&
-          absl::ascii_isalnum(text.back()) && std::ranges::all_of(text, is_allowed));
-}
-
 Result<> check_label(std::string_view key, std::string_view value) {
-  const auto parts = split(key, '/');
-  if (parts.size() > 2 || parts.front().empty() || parts.back().empty() ||
-      !is_label_text(parts.front(), 253) || !is_label_text(parts.back())) {
+  if (!is_label_key(key)) {
     return invalid("\"{}\" is not a valid key (in a tag's name, _ stands for / and ~2 for _)", key);
   }
-  if (!is_label_text(value)) return invalid("\"{}\" is not a valid label value", value);
+  if (!is_label_value(value)) return invalid("\"{}\" is not a valid label value", value);
   return {};
 }
 

@@ -27,16 +27,8 @@ class VmPool final : public Backend {
         });
     if (!listed) co_return std::unexpected(listed.error());
 
-    // This list cannot show power states, so they are asked for where they decide something.
-    std::set<std::string> still_off;
-    for (Vm& vm : reading.vms) {
-      if (vm.provisioning != "failed" && !seen_off_.contains(vm.instance_id)) continue;
-      const auto viewed = co_await view(vm.instance_id);
-      if (!viewed) co_return std::unexpected(viewed.error());
-      vm = *viewed;
-      if (vm.is_off()) still_off.insert(vm.instance_id);
-    }
-    seen_off_ = std::move(still_off);
+    if (auto added = co_await add_power_states(reading.vms); !added)
+      co_return std::unexpected(added.error());
 
     const auto reply = co_await arm_.send({.kind = CallKind::kCluster, .url = url()});
     if (!reply) co_return std::unexpected(reply.error());
@@ -68,7 +60,7 @@ class VmPool final : public Backend {
     for (const std::string& name : instances) {
       const auto viewed = co_await view(name);
       if (!viewed) co_return std::unexpected(viewed.error());
-      if (viewed->is_off() && seen_off_.insert(name).second) {
+      if (viewed->is_off() && seen_running_.erase(viewed->provider_id) > 0) {
         co_return fail(ErrorKind::kConflict, "instance {} has been stopped", name);
       }
     }
@@ -83,7 +75,41 @@ class VmPool final : public Backend {
            provider_id.contains("-" + lower(pool_) + "-");
   }
 
+  void doubt(std::string_view provider_id) override {
+    seen_running_.erase(std::string(provider_id));
+  }
+
  private:
+  // The list cannot show them. A machine that was seen running is asked again only when in doubt.
+  Task<Result<>> add_power_states(std::vector<Vm>& vms) {
+    std::vector<std::optional<Result<Vm>>> views(vms.size());
+    std::vector<Task<>> reads;
+    const auto known = std::exchange(seen_running_, {});
+    for (std::size_t i = 0; i < vms.size(); ++i) {
+      const Vm& vm = vms[i];
+      if (vm.provisioning == "creating" || vm.provisioning == "deleting") continue;
+      seen_running_.insert(vm.provider_id);  // Already, so that a doubt meanwhile is not lost.
+      if (vm.provisioning != "succeeded" || !known.contains(vm.provider_id))
+        reads.push_back(store(view(vm.instance_id), views[i]));
+    }
+    co_await wait_for_all(arm_.loop(), std::move(reads));
+
+    Result<> outcome;
+    for (std::size_t i = 0; i < vms.size(); ++i) {
+      const auto& viewed = views[i];
+      if (!viewed) continue;
+      if (*viewed) {
+        vms[i] = **viewed;
+      } else if (viewed->error().kind == ErrorKind::kNotFound) {
+        vms[i].provisioning = "deleting";
+      } else {
+        outcome = std::unexpected(viewed->error());
+      }
+      if (!*viewed || vms[i].is_off()) seen_running_.erase(vms[i].provider_id);
+    }
+    co_return outcome;
+  }
+
   Task<Result<Vm>> view(std::string name) {
     const auto reply =
         co_await arm_.send({.url = arm_.compute_url("virtualMachines/" + url_escape(name),
@@ -102,7 +128,7 @@ class VmPool final : public Backend {
   std::string size_;
   std::string location_;
   Json properties_;
-  std::set<std::string> seen_off_;
+  std::set<std::string> seen_running_;  // By provider ID.
 };
 
 }  // namespace
