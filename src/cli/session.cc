@@ -28,9 +28,13 @@ class Collector final : public GroupSink {
     co_return *outcome_;
   }
 
-  Task<> reported_again(std::set<GroupId> ids) {
-    awaited_ = std::move(ids);
-    while (!awaited_.empty()) co_await changed_.wait();
+  Task<> read_in_full(std::vector<GroupId> ids) {
+    const auto is_unread = [&](const GroupId& id) {
+      const auto found = groups.find(id);
+      return found != groups.end() && found->second.hold == Hold::kFrozen &&
+             found->second.instances.empty();
+    };
+    while (std::ranges::any_of(ids, is_unread)) co_await changed_.wait();
   }
 
   std::map<GroupId, Group> groups;
@@ -42,7 +46,6 @@ class Collector final : public GroupSink {
   }
   void group_gone(const GroupId& id) override {
     groups.erase(id);
-    awaited_.erase(id);
     changed_.notify();
   }
   void groups_listed(Result<> outcome) override {
@@ -53,7 +56,6 @@ class Collector final : public GroupSink {
 
   Signal changed_;
   std::optional<Result<>> outcome_;
-  std::set<GroupId> awaited_;
 };
 
 }  // namespace
@@ -95,17 +97,15 @@ Result<Session::Survey> Session::survey(std::span<const GroupRule> rules) {
 
   const ProviderTraits traits = provider.traits();
   std::vector<GroupId> managed;
-  std::set<GroupId> unread;
   for (const auto& [id, group] : collector.groups) {
     if (!resolve_settings(group, traits, configuration_.daemon.core.group_defaults, rules)
              .managed) {
       continue;
     }
     managed.push_back(id);
-    if (group.hold == Hold::kFrozen && group.instances.empty()) unread.insert(id);
   }
   provider.track(managed);
-  loop_.run(ends_within(loop_, kTrackingTime, collector.reported_again(std::move(unread))));
+  loop_.run(ends_within(loop_, kTrackingTime, collector.read_in_full(managed)));
   return Survey{traits, collector.groups};
 }
 
