@@ -130,6 +130,7 @@ class Doctor final : public Command {
         ++managed;
         check_group(group, settings);
       } else {
+        if (group.selection == Selection::kSelected) check_settings(group, settings);
         others += fmt::format("\n      {}: {}", id, settings.why_unmanaged);
       }
     }
@@ -140,12 +141,12 @@ class Doctor final : public Command {
     } else {
       passed("discovery", fmt::format("{} managed{}", counted(managed, "group"), others));
     }
-    check_names_match(rules, survey->groups);
+    check_rules_select(rules, survey->groups);
     if (is_azure()) fmt::print("Not checked: whether Azure lets this identity write.\n");
   }
 
-  void check_names_match(const std::vector<GroupRule>& rules,
-                         const std::map<GroupId, Group>& groups) {
+  void check_rules_select(const std::vector<GroupRule>& rules,
+                          const std::map<GroupId, Group>& groups) {
     int number = 0;
     for (const GroupRule& rule : rules) {
       ++number;
@@ -155,27 +156,28 @@ class Doctor final : public Command {
                "Compare its name, pattern or tags with `bellows groups`, or remove it.");
       }
     }
-    for (const std::string& spec : configuration_.provider.nodes) {
-      if (is_azure() && !groups.contains(GroupId(split(spec, ':').back()))) {
-        failed("discovery", fmt::format("--nodes={} names no group", spec),
-               "Compare it with `bellows groups`, and check the resource group.");
-      }
+  }
+
+  static std::string check_of(const Group& group) { return fmt::format("group {}", group.id); }
+
+  void check_settings(const Group& group, const ResolvedSettings& settings) {
+    std::set<std::string> problems(group.problems.begin(), group.problems.end());
+    problems.insert(settings.problems.begin(), settings.problems.end());
+    for (const std::string& problem : problems) {
+      failed(check_of(group), problem, "Correct the flag, tag, annotation or role concerned.");
     }
   }
 
   void check_group(const Group& group, const ResolvedSettings& settings) {
     const int before = failures_;
-    const std::string check = fmt::format("group {}", group.id);
-    std::set<std::string> problems(group.problems.begin(), group.problems.end());
-    problems.insert(settings.problems.begin(), settings.problems.end());
-    for (const std::string& problem : problems) {
-      failed(check, problem, "Correct the tag, annotation or permission that this names.");
-    }
+    const std::string check = check_of(group);
+    check_settings(group, settings);
 
     // A group that has nodes is predicted from them.
     const NodeTemplate& node = group.node_template;
     const Resources known = node.capacity + node.declared;
-    if (group.instances.empty() && (known.cpu == 0 || known.memory == 0)) {
+    if (group.instances.empty() && group.hold != Hold::kFrozen &&
+        (known.cpu == 0 || known.memory == 0)) {
       failed(check, "it has no nodes, and its template lacks their CPU or memory",
              is_azure()
                  ? "Tag it k8s.io_cluster-autoscaler_node-template_resources_cpu and _memory."
