@@ -272,6 +272,24 @@ TEST(Reading, AScaleSetThatIsSelectedAgainIsReadAgain) {
   EXPECT_TRUE(rig.until_hold(id, Hold::kNone));
 }
 
+TEST(Aks, OrdersForOneVirtualMachinesPoolWaitForEachOther) {
+  Rig rig({.timing = {.create = 600ms, .remove = 600ms}});
+  const auto add = [&](const char* name) {
+    return rig.add({.name = name, .kind = arm::PoolKind::kVirtualMachines, .capacity = 2});
+  };
+  const GroupId small = add("vms/Standard_D2s_v5");
+  const GroupId large = add("vms/Standard_D8s_v5");
+  ASSERT_TRUE(rig.start());
+  std::vector<Task<Result<>>> orders;
+  orders.push_back(rig.provider->grow({small, 2, 3}));
+  orders.push_back(rig.provider->grow({large, 2, 4}));
+  orders.push_back(rig.provider->remove({small, {rig.instances(small, kRunning).front()}}));
+  for (const auto& outcome : rig.together(std::move(orders))) EXPECT_TRUE(succeeded(outcome));
+  EXPECT_EQ(rig.azure.pool(small.str()).capacity, 2);
+  EXPECT_EQ(rig.azure.pool(large.str()).capacity, 4);
+  EXPECT_FALSE(rig.has_lost_unnamed_machines());
+}
+
 TEST(Aks, GrowingOneSizeOfAVirtualMachinesPoolKeepsTheOther) {
   Rig rig;
   const GroupId small("vms/Standard_D2s_v5");

@@ -5,6 +5,8 @@
 namespace bellows::azure {
 namespace {
 
+constexpr Duration kLongestSlot = 5min;
+
 // Azure picks the machines that a lower capacity leaves no room for, so it must be plain that the
 // missing ones neither exist nor are on their way. Only a Uniform scale set lists its own. The
 // resource group's list, which serves the others, can leave machines out without saying so.
@@ -26,6 +28,20 @@ Pool::Pool(Subscription& subscription, Definition definition)
       view_(subscription, std::move(definition)),
       resizes_(view_.backend().write_budget()),
       actions_(view_.backend().write_budget()) {}
+
+Task<Pool::Slot> Pool::take_slot() {
+  const Definition& definition = view_.definition();
+  if (definition.kind != PoolKind::kVirtualMachines) co_return nullptr;
+  const auto slot = subscription_.slots.try_emplace(definition.agent_pool, subscription_.loop);
+  co_return co_await slot.first->second.acquire();
+}
+
+// Behind an operation that is stuck, an order is better refused, so that another group is tried.
+Task<Result<>> Pool::follow_in(Slot slot, Reply accepted) {
+  Timer limit(subscription_.loop);
+  limit.set(kLongestSlot, [&slot] { slot.reset(); });
+  co_return co_await follow(subscription_.arm, std::move(accepted));
+}
 
 Task<Result<>> Pool::prepare(Hold allowed) {
   if (auto read = co_await view_.read(); !read) co_return read;
@@ -74,9 +90,10 @@ Task<Result<>> Pool::grow(GrowGroup order) {
   if (fresh > 0) co_await wait_for_budget(subscription_.loop, resizes_);
   if (!order.restart.empty()) co_await wait_for_budget(subscription_.loop, actions_);
 
+  Slot slot = co_await take_slot();
   const auto turn = co_await view_.take_turn();
   if (auto ready = co_await prepare(Hold::kNoShrink, order.from); !ready) co_return ready;
-  if (order.from < earlier.target) {
+  if (order.from < earlier.target || (slot && earlier.target > 0)) {
     if (auto stock = co_await check_stock(earlier); !stock) co_return stock;
   }
   for (const auto& id : order.restart) {
@@ -86,14 +103,15 @@ Task<Result<>> Pool::grow(GrowGroup order) {
   }
   // The conditional write goes first, so that a conflict means that nothing was written.
   Result<> outcome;
-  if (fresh > 0) outcome = co_await add_machines(fresh);
+  if (fresh > 0) outcome = co_await add_machines(fresh, std::move(slot));
   if (outcome && !order.restart.empty()) outcome = co_await start_machines(order.restart);
   if (!outcome) co_return co_await refused(outcome.error());
   subscription_.report_all();
   co_return {};
 }
 
-// A read may show a growth's machines gone before a poll has told that it sold out.
+// A read may show a growth's machines gone before a poll has told that it sold out. And a growth
+// that waited for the slot was ordered before that was known.
 Task<Result<>> Pool::check_stock(Growth earlier) {
   const auto reply =
       co_await subscription_.arm.send({.kind = CallKind::kPoll, .url = earlier.status_url});
@@ -101,13 +119,13 @@ Task<Result<>> Pool::check_stock(Growth earlier) {
   co_return !outcome && outcome.error().kind == ErrorKind::kOutOfStock ? outcome : Result<>();
 }
 
-Task<Result<>> Pool::add_machines(int count) {
+Task<Result<>> Pool::add_machines(int count, Slot slot) {
   const int capacity = view_.roster().real_capacity() + count;
   auto accepted = co_await view_.backend().resize(capacity);
   if (!accepted) co_return std::unexpected(accepted.error());
   view_.roster().resized(capacity);
   if (const auto size = view_.size()) subscription_.quotas.spend(view_.definition(), *size, count);
-  scope_.spawn(follow_growth(std::move(*accepted), {}));
+  scope_.spawn(follow_growth(std::move(*accepted), {}, std::move(slot)));
   co_return {};
 }
 
@@ -115,15 +133,15 @@ Task<Result<>> Pool::start_machines(std::vector<InstanceId> ids) {
   auto accepted = co_await view_.backend().act(Action::kStart, names_of(ids));
   if (!accepted) co_return std::unexpected(accepted.error());
   view_.roster().expect(ids, InstanceState::kCreating);
-  scope_.spawn(follow_growth(std::move(*accepted), std::move(ids)));
+  scope_.spawn(follow_growth(std::move(*accepted), std::move(ids), nullptr));
   co_return {};
 }
 
-Task<> Pool::follow_growth(Reply accepted, std::vector<InstanceId> started) {
+Task<> Pool::follow_growth(Reply accepted, std::vector<InstanceId> started, Slot slot) {
   view_.read_soon();
   const std::string url(accepted.http.header("azure-asyncoperation"));
   if (!url.empty()) growth_ = {url, view_.roster().target()};
-  const auto outcome = co_await follow(subscription_.arm, std::move(accepted));
+  const auto outcome = co_await follow_in(std::move(slot), std::move(accepted));
   if (growth_.status_url == url) growth_ = {};
   const bool has_failed =
       !outcome && outcome.error().code != kPreempted && outcome.error().code != kOutcomeUnknown;

@@ -29,15 +29,21 @@ class Pool {
   };
   using Removals = std::vector<std::shared_ptr<Removal>>;
 
+  // AKS refuses a second operation on a pool, for whichever size. The slot is taken before the turn
+  // and kept until the operation has ended. A scale set needs none.
+  using Slot = Semaphore::Permit;
+  Task<Slot> take_slot();
+  Task<Result<>> follow_in(Slot slot, Reply accepted);
+
   // Reads afresh, and fails unless the group is under no more than this hold.
   Task<Result<>> prepare(Hold allowed);
   Task<Result<>> prepare(Hold allowed, int target);
   Task<Result<>> refused(Error error);
 
   Task<Result<>> check_stock(Growth earlier);
-  Task<Result<>> add_machines(int count);
+  Task<Result<>> add_machines(int count, Slot slot);
   Task<Result<>> start_machines(std::vector<InstanceId> ids);
-  Task<> follow_growth(Reply accepted, std::vector<InstanceId> started);
+  Task<> follow_growth(Reply accepted, std::vector<InstanceId> started, Slot slot);
   Task<Result<>> read_result(std::vector<InstanceId> ids, InstanceState expected);
   void learn_from(const Error& error);
   Task<> recount_quota();
@@ -45,7 +51,7 @@ class Pool {
   Task<> send_removals();
   Task<> send_batch();
   Result<> admit(Removal& removal);
-  Task<> follow_removals(Reply accepted, Removals batch);
+  Task<> follow_removals(Reply accepted, Removals batch, Slot slot);
   void enqueue(std::shared_ptr<Removal> removal);
 
   Subscription& subscription_;

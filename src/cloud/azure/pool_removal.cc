@@ -65,6 +65,7 @@ Task<> Pool::send_removals() {
 }
 
 Task<> Pool::send_batch() {
+  Slot slot = co_await take_slot();
   const auto turn = co_await view_.take_turn();
   const Removals candidates = std::exchange(waiting_, {});
   const auto ready = co_await prepare(Hold::kNone);
@@ -93,7 +94,7 @@ Task<> Pool::send_batch() {
     if (accepted) {
       view_.roster().expect(ids, goal_of(first));
       view_.report();
-      scope_.spawn(follow_removals(std::move(*accepted), std::move(batch)));
+      scope_.spawn(follow_removals(std::move(*accepted), std::move(batch), std::move(slot)));
       co_return;
     }
     outcome = co_await refused(accepted.error());
@@ -125,8 +126,8 @@ Result<> Pool::admit(Removal& removal) {
   return {};
 }
 
-Task<> Pool::follow_removals(Reply accepted, Removals batch) {
-  const auto outcome = co_await follow(subscription_.arm, std::move(accepted));
+Task<> Pool::follow_removals(Reply accepted, Removals batch, Slot slot) {
+  const auto outcome = co_await follow_in(std::move(slot), std::move(accepted));
   const InstanceState goal = goal_of(batch.front()->order);
   std::vector<InstanceId> in_doubt;
   // A confirmed delete stands even if the next list lags behind it.

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
+#include <string>
 
 #include "cloud/azure/arm_client.h"
 #include "cloud/azure/cluster_watch.h"
@@ -34,6 +36,7 @@ struct Subscription {
   ClusterWatch cluster;
   SizeCatalog sizes;
   Quotas quotas;
+  std::map<std::string, Semaphore> slots;  // By the name of a VirtualMachines pool.
   std::optional<Error> listing_error;
   GroupSink* sink = nullptr;
 };
