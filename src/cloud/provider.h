@@ -43,6 +43,9 @@ class Provider {
   // Begins reading. Nothing is written but by the three orders, or to undo what one left half done.
   virtual void start(GroupSink& sink) = 0;
 
+  // This process alone gives orders from now on, so it may undo what an earlier one left half done.
+  virtual void lead() {}
+
   // The groups that are managed. A provider whose reads are dear may leave the others' instances
   // unread, reporting them as frozen.
   virtual void track(const std::vector<GroupId>& groups) = 0;

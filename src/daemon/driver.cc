@@ -70,6 +70,7 @@ void Driver::configure(LiveConfig::Update update) {
 
 Task<> Driver::take_charge() {
   monitor_->lead();
+  provider_->lead();
   StatusStore::Stored stored;
   if (options_.write_status) stored = co_await store_.load();
 

@@ -50,6 +50,21 @@ TEST(ClusterApiMachines, FailWhenTheCloudRefusesButNotWhileItIsSlow) {
   EXPECT_EQ(failure("waiting for the bootstrap data"), std::nullopt);
 }
 
+TEST(ClusterApiTemplates, TakeAPoolsFailureDomainsForItsZonesUnlessTheyAreNumbers) {
+  const auto zones = [](const std::vector<std::string>& domains) {
+    const Json pool = {{"metadata", {{"uid", "6ba7b810-9dad-11d1-80b4-00c04fd430c8"}}},
+                       {"spec", {{"failureDomains", domains}}}};
+    std::vector<std::string> problems;
+    return make_node_template(read_scalable(to_text(pool), kMachinePool, kApi), nullptr,
+                              Symbol("amd64"), problems)
+        .zones;
+  };
+  EXPECT_EQ(zones({"us-east-1a", "us-east-1b"}),
+            (std::vector{Labels{{kZoneLabel.str(), "us-east-1a"}},
+                         Labels{{kZoneLabel.str(), "us-east-1b"}}}));
+  EXPECT_TRUE(zones({"1", "2"}).empty());
+}
+
 TEST(ClusterApiTemplates, KeepWhatIsGoodAndNameWhatIsBad) {
   Scalable group{.machine_labels = {{"node-role.kubernetes.io/gpu", ""},
                                     {"a.node.cluster.x-k8s.io/b", "c"},

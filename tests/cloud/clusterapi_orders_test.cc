@@ -137,6 +137,27 @@ TEST_F(ClusterApiOrders, TakesBackTheMarkThatACrashLeft) {
   EXPECT_EQ(capi.replicas("pool"), 2);
 }
 
+TEST_F(ClusterApiOrders, AStandbyLeavesMarksToTheLeader) {
+  id = cloud.add({.name = "pool", .replicas = 2});
+  mark(survivors("pool")[0], "bellows/v1 2026-01-01T00:00:00Z");
+  driver.launch(connect());
+  REPORTED(driver.groups.contains(id));
+  driver.provider->track({id});
+  driver.loop.run(driver.loop.sleep(2s));  // A leader begins within half a second.
+  EXPECT_EQ(marked("pool").size(), 1);
+  driver.provider->lead();
+  REPORTED(marked("pool").empty());
+}
+
+TEST_F(ClusterApiOrders, ALeaderWithoutItsLeaseWritesNothing) {
+  ASSERT_NO_FATAL_FAILURE(set_up_pool(2));
+  driver.http.allow_writes_until(Instant());
+  EXPECT_FALSE(driver.order(GrowGroup{id, 2, 3}));
+  EXPECT_FALSE(driver.order(RemoveInstances{id, {all[0]}}));
+  for (const std::string& request : proxy->take_requests())
+    EXPECT_TRUE(request.starts_with("GET ")) << request;
+}
+
 TEST_F(ClusterApiOrders, SomeoneElsesMarkHoldsRemovalsAndStays) {
   ASSERT_NO_FATAL_FAILURE(set_up_pool(3));
   proxy->hold_watches(true);

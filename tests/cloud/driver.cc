@@ -20,6 +20,7 @@ bool Driver::start(const Connect& connect) {
   ids.reserve(groups.size());
   for (const auto& [id, group] : groups) ids.push_back(id);
   provider->track(ids);
+  provider->lead();
   return until([&] {
     return std::ranges::none_of(
         groups, [](const auto& entry) { return entry.second.hold == Hold::kFrozen; });

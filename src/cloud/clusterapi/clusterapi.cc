@@ -69,6 +69,11 @@ class ClusterApiProvider : public Provider {
     watches_.start();
   }
 
+  void lead() override {
+    is_leading_ = true;
+    touch_all();
+  }
+
   void track(const std::vector<GroupId>& groups) override {
     for (const GroupId& id : groups) {
       if (!tracked_.contains(id)) touch(id);
@@ -179,7 +184,8 @@ class ClusterApiProvider : public Provider {
     hold(group, Hold::kFrozen, roster.why_frozen());
 
     const bool is_tracked = tracked_.contains(source.id);
-    if (is_tracked && !roster.stray_marks().empty()) scaler_.tidy(source.id);
+    // A standby could take a mark off just as the leader lowers the replicas for it.
+    if (is_leading_ && is_tracked && !roster.stray_marks().empty()) scaler_.tidy(source.id);
     if (is_tracked || group.selection == Selection::kSelected)
       watches_.follow_infrastructure(source);
     group.node_template = make_node_template(source, inventory_.infrastructure_of(source),
@@ -213,6 +219,7 @@ class ClusterApiProvider : public Provider {
   std::map<GroupId, Reported> reported_;
   std::optional<Result<>> listed_;
   bool has_patience_ = true;
+  bool is_leading_ = false;
   Timer report_timer_;
   Timer patience_timer_;
 

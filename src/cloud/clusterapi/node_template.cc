@@ -115,6 +115,17 @@ void read_lists(const Annotations& annotations, NodeTemplate& node) {
   });
 }
 
+// Most clouds name a failure domain after its zone. A bare number, as on Azure, is no zone's name.
+void add_zones(const std::vector<Symbol>& domains, NodeTemplate& node) {
+  const auto is_number = [](const Symbol& domain) {
+    return parse_integer(domain.str()).has_value();
+  };
+  if (std::ranges::any_of(domains, is_number)) return;
+  if (domains.size() == 1) return node.guessed_labels.set(kZoneLabel, domains.front());
+  if (node.labels.find(kZoneLabel) != nullptr) return;
+  for (const Symbol& domain : domains) node.zones.emplace_back().set(kZoneLabel, domain);
+}
+
 }  // namespace
 
 NodeTemplate make_node_template(const Scalable& group, const Infrastructure* infrastructure,
@@ -139,12 +150,11 @@ NodeTemplate make_node_template(const Scalable& group, const Infrastructure* inf
 
   node.guessed_labels.set(kOsLabel, Symbol("linux"));
   node.guessed_labels.set(kArchLabel, default_arch);
-  // Most clouds, but not all, name a failure domain after its zone.
-  if (!group.failure_domain.empty()) node.guessed_labels.set(kZoneLabel, group.failure_domain);
   for (const auto& [key, value] : group.machine_labels) {
     if (reaches_node(key.str())) node.labels.set(key, value);
   }
   read_lists(annotations, node);
+  add_zones(group.failure_domains, node);
   return node;
 }
 

@@ -107,10 +107,10 @@ void read_machine_template(const Reader& spec, Scalable& group) {
   const Reader machine_spec = machine.child(kSpec);
   group.machine_labels = read_labels(machine.child(kMetadata), kLabels);
   group.taints = read_taints(machine_spec, "taints");
-  group.failure_domain = machine_spec.symbol("failureDomain");
-  if (const std::vector<Symbol> domains = read_symbols(spec, "failureDomains");
-      domains.size() == 1) {
-    group.failure_domain = domains[0];
+  group.failure_domains = read_symbols(spec, "failureDomains");
+  if (const Symbol domain = machine_spec.symbol("failureDomain");
+      group.failure_domains.empty() && !domain.empty()) {
+    group.failure_domains = {domain};
   }
 
   const Reader reference = machine_spec.child("infrastructureRef");

@@ -80,7 +80,7 @@ struct Scalable {
   std::string infrastructure_name;
   Labels machine_labels;
   std::vector<Taint> taints;
-  Symbol failure_domain;
+  std::vector<Symbol> failure_domains;  // Only a MachinePool can have several.
 
   const std::string* tag(const std::string& key) const;
 };
