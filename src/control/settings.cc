@@ -133,7 +133,7 @@ class Layers {
     const Setting* setting = find_setting(name);
     if (setting == nullptr) {
       std::vector<std::string_view> names;
-      for (const Setting& known : kSettings) names.push_back(known.name);
+      std::ranges::transform(kSettings, std::back_inserter(names), &Setting::name);
       resolved_.problems.push_back(fmt::format("{}: there is no such setting; the nearest is {}",
                                                source, nearest(name, names)));
       return;

@@ -4,6 +4,12 @@
 #include <tuple>
 
 namespace bellows {
+namespace {
+
+// A pod that tolerates everything fits a dead node too, but would not run there.
+bool takes_pods(const Node& node) { return node.ready && !node.cordoned; }
+
+}  // namespace
 
 std::string Stranded::text() const {
   const std::string who = pod.empty() ? "a pod that is expected on it" : "pod " + pod;
@@ -79,7 +85,7 @@ void Rehearsal::empty(NodeId id) {
 
 std::optional<NodeId> Rehearsal::place(const Shape& shape) {
   ++steps_;
-  const auto is_open = [&](NodeId id) { return !placement_.node(id).cordoned; };
+  const auto is_open = [&](NodeId id) { return takes_pods(placement_.node(id)); };
   std::optional<NodeId> host =
       fit_.find(shape, [&](NodeId id) { return !spared_.contains(id) && is_open(id); }, cursor_);
   if (!host && !spared_.empty()) host = fit_.find(shape, is_open, cursor_);
@@ -96,7 +102,7 @@ std::optional<Refusal> Rehearsal::explain(const Shape& shape) {
   for (const NodeId id : placement_.node_ids()) {
     const Node& node = placement_.node(id);
     const std::int64_t free = node.allocatable.cpu - placement_.requested(id).cpu;
-    if (!node.cordoned && (!emptiest || free > most_free)) {
+    if (takes_pods(node) && (!emptiest || free > most_free)) {
       std::tie(emptiest, most_free) = std::pair(id, free);
     }
   }

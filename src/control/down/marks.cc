@@ -24,6 +24,7 @@ void Marks::want(const Node& node, Mark mark, Instant since) {
   Entry& entry = entries_[node.name];
   if (entry.node.uid != node.uid) entry = {.node = node.ref()};
   if (entry.wanted == mark) return;
+  if (mark == Mark::kDeleting) entry.written.reset();  // An earlier one may have been lifted.
   entry.wanted = mark;
   entry.since = since;
   entry.failure.reset();

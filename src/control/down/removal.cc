@@ -22,7 +22,7 @@ Removal::Removal(const Means& means, const Node& node, Kind kind)
 }
 
 void Removal::look_again(Instant at) {
-  if (stage_ != Stage::kEmpty) return;
+  if (stage_ != Stage::kEmpty && stage_ != Stage::kListing) return;
   stage_ = Stage::kPausing;
   look_at_ = at;
   if (means_.turn.reached(at)) means_.turn.step_again();
@@ -46,6 +46,9 @@ std::optional<Abort> Removal::advance(NodeId id) {
     look_at_ = after(turn.now(), pause);
     stage_ = Stage::kPausing;
   }
+  const bool has_taint = node.taint(kDeletionTaint) != nullptr;
+  if (std::exchange(had_taint_, has_taint) && !has_taint) return Abort{"someone lifted its taint"};
+
   if (stage_ == Stage::kListing && listing_->has_value()) {
     const Outcome& listed = **listing_;
     if (!listed) return Abort{"its pods could not be listed: " + listed.error().message, true};

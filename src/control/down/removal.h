@@ -37,7 +37,7 @@ class Removal {
 
   std::optional<Abort> advance(NodeId id);
 
-  // Takes back the finding that the node is empty, until a look at that time confirms it.
+  // Takes back what the last look found or will find, until one at that time confirms it.
   void look_again(Instant at);
 
   Kind kind() const { return kind_; }
@@ -61,6 +61,7 @@ class Removal {
   Stage stage_ = Stage::kTainting;
   Instant look_at_;
   std::shared_ptr<std::optional<Outcome>> listing_;
+  bool had_taint_ = false;  // As the watch showed it.
   bool has_looked_ = false;
   bool daemons_asked_ = false;
   int latecomer_rounds_ = 0;

@@ -111,7 +111,7 @@ void Removals::order_batch(TrackedGroup& group, const std::vector<NodeName>& sib
 
   // The minimum may have been raised, or the target lowered, since these began.
   const GroupSettings& settings = group.settings.values;
-  while (!batch.empty() && group.staying() - std::ssize(batch) < settings.min) {
+  while (!batch.empty() && group.staying() - std::ssize(batch) < group.floor()) {
     abort(batch.back(), {"its group is at its minimum size"});
     batch.pop_back();
   }

@@ -122,7 +122,7 @@ void ScaleDown::adopt(Survey::Findings findings) {
 
 void ScaleDown::release(const NodeName& name, Instant unneeded_since) {
   const std::optional<NodeId> id = cluster_.find_node(name);
-  if (!id) return;
+  if (!id || removals_.contains(name)) return;
   marks_.want(cluster_.placement().node(*id), Marks::Mark::kNone, turn_.now());
   turn_.count(
       {Tally::Of::kRemovalLatencySeconds, to_seconds(turn_.now() - unneeded_since), "false"});

@@ -19,12 +19,6 @@ std::optional<NodeId> node_of(const Instance& instance, const Cluster& cluster) 
   return named && cluster.placement().node(*named).provider_id.empty() ? named : std::nullopt;
 }
 
-bool offers_each(const Node& node, const Resources& expected) {
-  return std::ranges::all_of(expected.extended, [&](const auto& resource) {
-    return node.allocatable.get(resource.first) > 0;
-  });
-}
-
 bool counts_towards_target(Standing standing) { return standing < kStopped; }
 
 }  // namespace
@@ -55,13 +49,15 @@ Census::Setbacks Census::take(const Group& group, const Conditions& conditions) 
     histories_[instance.id] = history;
     members_.push_back(std::move(member));
   }
-  setbacks.timed_out += count_unfilled(group, conditions);
+  // Nothing new is on its way to a frozen group, whose instances may only be unread.
+  const int filled = static_cast<int>(std::ranges::count_if(
+      members_, [](const Member& member) { return counts_towards_target(member.standing); }));
+  const int target =
+      group.hold >= Hold::kFrozen ? std::min(group.target, filled + unfilled_) : group.target;
+  setbacks.timed_out += count_unfilled(std::max(0, target - filled), conditions);
 
   // A rollout's surge is not extra capacity, so the target bounds what is on its way.
-  const int accounted = static_cast<int>(std::ranges::count_if(members_, [](const Member& member) {
-    return counts_towards_target(member.standing) && member.standing != kAwaited;
-  }));
-  awaited_ = std::max(0, group.target - accounted - written_off_);
+  awaited_ = std::max(0, target - (filled - count(kAwaited)) - written_off_);
   tally(conditions);
   return setbacks;
 }
@@ -128,10 +124,7 @@ Standing Census::judge_node(const Member& member, History& history, const Condit
 }
 
 // Returns how many have just run out of time.
-int Census::count_unfilled(const Group& group, const Conditions& conditions) {
-  const auto filled = std::ranges::count_if(
-      members_, [](const Member& member) { return counts_towards_target(member.standing); });
-  const int unfilled = std::max(0, group.target - static_cast<int>(filled));
+int Census::count_unfilled(int unfilled, const Conditions& conditions) {
   if (unfilled > unfilled_ || !unfilled_since_) unfilled_since_ = conditions.now;
   unfilled_ = unfilled;
   written_off_ = std::min(written_off_, unfilled);
@@ -169,11 +162,14 @@ bool Census::in_time(Instant since, Duration limit, Instant now) {
   return true;
 }
 
-void Census::restart_deadlines() {
-  unfilled_since_.reset();
+void Census::postpone_deadlines(Duration unseen, Instant now) {
+  const auto postpone = [&](std::optional<Instant>& since) {
+    if (since) since = std::min(after(*since, unseen), now);
+  };
+  postpone(unfilled_since_);
   for (auto& [id, history] : histories_) {
-    history.waiting_since.reset();
-    history.booting_since.reset();
+    postpone(history.waiting_since);
+    postpone(history.booting_since);
   }
 }
 

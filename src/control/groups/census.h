@@ -60,8 +60,9 @@ class Census {
 
   Setbacks take(const Group& group, const Conditions& conditions);
 
-  // Time that passed unseen counts against nothing.
-  void restart_deadlines();
+  // Time that passed unseen counts against nothing. After a stop, nor does the time before it.
+  void postpone_deadlines(Duration unseen, Instant now);
+  void restart_deadlines(Instant now) { postpone_deadlines(Duration::max(), now); }
 
   // Until then, a node that is not usable is booting, however old its Node is.
   void expect_boots_until(Instant time) { waking_until_ = time; }
@@ -98,7 +99,7 @@ class Census {
   Standing judge(const Member& member, History& history, const Conditions& conditions);
   Standing judge_nodeless(const Instance& instance, History& history, const Conditions& conditions);
   Standing judge_node(const Member& member, History& history, const Conditions& conditions);
-  int count_unfilled(const Group& group, const Conditions& conditions);
+  int count_unfilled(int unfilled, const Conditions& conditions);
   void tally(const Conditions& conditions);
   bool in_time(Instant since, Duration limit, Instant now);
 

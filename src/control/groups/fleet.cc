@@ -67,6 +67,10 @@ void Fleet::resolve(TrackedGroup& group) {
 
 void Fleet::node_changed(const Node& node) {
   totals_dirty_ = true;
+  const std::optional<NodeId> id = cluster_.find_node(node.name);
+  if (const auto held = id ? holders_.find(*id) : holders_.end(); held != holders_.end()) {
+    dirty_.insert(held->second.begin(), held->second.end());
+  }
   for (const Symbol& key : {Symbol(node.provider_id), Symbol(node.name)}) {
     if (const auto owner = owners_.find(key); owner != owners_.end()) touch(owner->second.first);
   }
@@ -97,7 +101,8 @@ void Fleet::wake(const Gap& gap) {
       group.emptied_at.reset();
     }
     group.known_target.reset();
-    group.census.restart_deadlines();
+    group.census.postpone_deadlines(gap.length > kLongestRestart ? Duration::max() : gap.length,
+                                    woke_at_);
     touch(id);
   }
   recalled_.clear();
@@ -139,8 +144,12 @@ void Fleet::update(TrackedGroup& group) {
   const Hold before = group.hold;
   notice_other_writers(group);
   settle_hold(group);
-  if (is_down(before) && !is_down(group.hold)) group.census.restart_deadlines();
+  if (!is_down(before) && is_down(group.hold)) group.frozen_at = turn_.now();
+  if (is_down(before) && !is_down(group.hold)) {
+    group.census.postpone_deadlines(turn_.now() - group.frozen_at, turn_.now());
+  }
   if (before == Hold::kStopped && group.hold != Hold::kStopped) {
+    group.census.restart_deadlines(turn_.now());
     group.census.expect_boots_until(turn_.now() + kWakingTime);
   }
 
@@ -171,7 +180,7 @@ void Fleet::notice_other_writers(TrackedGroup& group) {
   }
   if (group.is_writing()) return;
   const std::optional<int> known = std::exchange(group.known_target, report.target);
-  if (!known || *known == report.target) return;
+  if (!known || *known == report.target || turn_.now() < group.unsure_until) return;
 
   const bool has_stopped_instance = std::ranges::any_of(
       report.instances, [](const Instance& one) { return one.state == InstanceState::kStopped; });
@@ -194,17 +203,16 @@ void Fleet::settle_hold(TrackedGroup& group) {
       const bool marked = node &&
                           cluster_.placement().node(*node).taint(kDeletionTaint) != nullptr &&
                           group.settings.values.scale_down_mode == ScaleDownMode::kDeallocate;
-      const bool stopping = instance.state == InstanceState::kDeleting;
+      // A start may fail, so it stays ours until it runs.
+      const bool in_between =
+          instance.state == InstanceState::kDeleting || instance.state == InstanceState::kCreating;
       if (marked || (group.parked.contains(instance.id) &&
-                     (stopped || stopping || group.removing.contains(instance.id)))) {
+                     (stopped || in_between || group.removing.contains(instance.id)))) {
         parked.insert(instance.id);
       }
     }
     group.parked = std::move(parked);
   }
-  const auto stopped_by_other = [&](const Instance& instance) {
-    return instance.state == InstanceState::kStopped && !group.parked.contains(instance.id);
-  };
 
   std::tie(group.hold, group.hold_reason) = std::pair(report.hold, report.hold_reason);
   if (report.hold == Hold::kStopped) return;
@@ -215,7 +223,7 @@ void Fleet::settle_hold(TrackedGroup& group) {
     group.hold_reason =
         "stopped: someone else emptied it. Resize it, or set stopwhenemptied to false to release "
         "it";
-  } else if (report.target == 0 && std::ranges::any_of(report.instances, stopped_by_other)) {
+  } else if (report.target == 0 && group.has_instance_stopped_by_other()) {
     group.hold = Hold::kStopped;
     group.hold_reason = "stopped: someone else deallocated all of its instances";
   }
@@ -255,7 +263,7 @@ void Fleet::total_up() {
 
   NodeCounts& counts = totals_.nodes;
   const Placement& placement = cluster_.placement();
-  absl::flat_hash_set<NodeId> members;
+  holders_.clear();
   for (const auto& [id, group] : groups_) {
     NodeCounts own = group.census.node_counts();
     if (group.hold == Hold::kStopped) {
@@ -266,7 +274,7 @@ void Fleet::total_up() {
     counts += own;
     for (const Member& member : group.census.members()) {
       if (!member.node) continue;
-      members.insert(*member.node);
+      holders_[*member.node].push_back(id);
       (is_serving(member.standing) ? totals_.serving : totals_.departing).push_back(*member.node);
     }
   }
@@ -275,7 +283,7 @@ void Fleet::total_up() {
   for (const NodeId id : placement.node_ids()) {
     const Node& node = placement.node(id);
     for (const Taint& taint : node.taints) ++totals_.taints[readiness_.taint_type(taint)];
-    if (members.contains(id)) continue;
+    if (holders_.contains(id)) continue;
 
     const bool usable = readiness_.is_usable(node);
     const auto owner = owners_.find(node.provider_id);

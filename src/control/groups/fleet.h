@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
 
 #include "control/groups/setbacks.h"
 #include "control/groups/tracked_group.h"
@@ -105,6 +106,9 @@ class Fleet {
   // Where a Node belongs, by the provider ID or name that an instance gives for it. An entry
   // outlives its instance for as long as the Node does.
   absl::flat_hash_map<Symbol, std::pair<GroupId, InstanceId>> owners_;
+
+  // The groups whose census holds each Node. A machine that is passed on is listed by two.
+  absl::flat_hash_map<NodeId, absl::InlinedVector<GroupId, 1>> holders_;
 };
 
 }  // namespace bellows

@@ -13,6 +13,12 @@ constexpr std::int64_t kDefaultMaxPods = 110;
 // Allows for the API server's clock, and for timestamps in whole seconds.
 constexpr Duration kClockSlack = 2s;
 
+// A taint or a missing device that shows later than this is one node's trouble.
+constexpr Duration kFirstImpression = 1min;
+
+// To a process that has just started, every node has just become usable.
+constexpr Duration kLongestStart = 1h;
+
 bool states_size(const NodeTemplate& definition) {
   const auto has = [&](auto field) {
     return definition.capacity.*field > 0 || definition.declared.*field > 0;
@@ -118,8 +124,11 @@ void Forecast::learn(const NodeTemplate& definition, std::span<const Member> mem
   const Placement& placement = sources.cluster.placement();
   std::vector<NodeId> typical;
   for (const Member& member : members) {
-    if (member.standing == Standing::kReady &&
-        is_typical(placement.node(*member.node), definition)) {
+    if (member.standing != Standing::kReady) continue;
+    const Node& node = placement.node(*member.node);
+    const bool is_new = sources.now < after(member.usable_since, kFirstImpression) &&
+                        sources.now < after(node.created, kLongestStart);
+    if (is_typical(node, definition) && (is_new || is_as_learned(node, sources.readiness))) {
       typical.push_back(*member.node);
     }
   }
@@ -151,12 +160,22 @@ void Forecast::learn(const NodeTemplate& definition, std::span<const Member> mem
 
 bool Forecast::is_typical(const Node& node, const NodeTemplate& definition) const {
   if (node.is_unreadable || node.allocatable.cpu <= 0 || node.preempted) return false;
+  if (node.cordoned && (learned_ || states_size(definition))) return false;
   if (!states_size(definition)) return true;
   const Symbol* wanted = definition.labels.find(kInstanceTypeLabel);
   const Symbol* actual = node.labels.find(kInstanceTypeLabel);
   const bool other_type =
       wanted != nullptr && actual != nullptr && lower(wanted->str()) != lower(actual->str());
   return node.created >= redefined_at_ && !other_type;
+}
+
+bool Forecast::is_as_learned(const Node& node, const Readiness& readiness) const {
+  if (!learned_) return true;
+  const auto is_expected = [&](const Taint& taint) {
+    return readiness.is_passing(taint) || declared_.contains(taint.key) ||
+           std::ranges::find(learned_->taints, taint.key, &Taint::key) != learned_->taints.end();
+  };
+  return std::ranges::all_of(node.taints, is_expected) && offers_each(node, learned_->allocatable);
 }
 
 Node Forecast::describe(const NodeTemplate& definition, const Readiness& readiness) const {

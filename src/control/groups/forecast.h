@@ -40,6 +40,7 @@ class Forecast {
   void learn(const NodeTemplate& definition, std::span<const Member> members,
              const Sources& sources);
   bool is_typical(const Node& node, const NodeTemplate& definition) const;
+  bool is_as_learned(const Node& node, const Readiness& readiness) const;
   Node describe(const NodeTemplate& definition, const Readiness& readiness) const;
 
   std::optional<LearnedNode> learned_;

@@ -11,11 +11,22 @@ using About = Notice::About;
 
 constexpr int kQuickTries = 3;
 constexpr Duration kFirstRetry = 250ms;
-constexpr Duration kCleanupRetry = 10s;
+constexpr Duration kFirstCleanupRetry = 10s;
+constexpr Duration kLastCleanupRetry = 5min;
+constexpr Duration kLateLanding = 2min;
 
 bool quotas_explain(const Group& group, int nodes) {
   return std::ranges::any_of(
       group.quotas, [&](const Quota& quota) { return quota.remaining < quota.per_node * nodes; });
+}
+
+// A cleanup that keeps failing must not use up the cloud's allowance of writes.
+void cleanup_ended(TrackedGroup& group, const Outcome& outcome, Instant now) {
+  group.cleanup_pause =
+      outcome ? kFirstRetry
+              : std::clamp(2 * group.cleanup_pause, kFirstCleanupRetry, kLastCleanupRetry);
+  group.next_cleanup = now + group.cleanup_pause;
+  group.last_write.reset();
 }
 
 }  // namespace
@@ -94,7 +105,11 @@ void Orders::remove(TrackedGroup& group, RemoveInstances order, Turn::Then then)
     if (TrackedGroup* found = fleet_.find(order.group)) {
       for (const InstanceId& instance : order.instances) found->removing.erase(instance);
       found->known_target = found->report.target;
-      if (outcome) found->last_write = {from, turn_.now()};
+      if (outcome) {
+        found->last_write = {from, turn_.now()};
+      } else if (outcome.error().kind == ErrorKind::kUnavailable) {
+        found->unsure_until = turn_.now() + kLateLanding;
+      }
       fleet_.touch(order.group);
     }
     then(outcome);
@@ -113,14 +128,15 @@ void Orders::clear_away(TrackedGroup& group) {
   const int failure_floor = options_.scale_up.enforce_min_size ? 0 : min;
   const int overdue_floor = options_.health.force_delete_unregistered ? 0 : min;
   const bool timed_out = group.backoff && group.backoff->code == "timeout";
-  if (!remove_dead(group, Standing::kEvicted, 0) &&
-      !remove_dead(group, Standing::kFailed, failure_floor) &&
-      !remove_dead(group, Standing::kOverdue, overdue_floor) && group.removing.empty()) {
+  remove_dead(group, Standing::kEvicted, 0);
+  remove_dead(group, Standing::kFailed, failure_floor);
+  remove_dead(group, Standing::kOverdue, overdue_floor);
+  if (group.staying() == group.report.target) {
     withdraw(group, timed_out ? min : failure_floor);
   }
 }
 
-bool Orders::remove_dead(TrackedGroup& group, Standing standing, int floor) {
+void Orders::remove_dead(TrackedGroup& group, Standing standing, int floor) {
   const bool lowers_target = standing != Standing::kEvicted;
   const int spare = group.staying() - floor;
   RemoveInstances order{.group = group.id(), .floor = floor, .never_ran = lowers_target};
@@ -133,7 +149,7 @@ bool Orders::remove_dead(TrackedGroup& group, Standing standing, int floor) {
     }
     order.instances.push_back(member.instance.id);
   }
-  if (order.instances.empty()) return false;
+  if (order.instances.empty()) return;
 
   const std::string what =
       fmt::format("{} {} of group {}",
@@ -147,8 +163,7 @@ bool Orders::remove_dead(TrackedGroup& group, Standing standing, int floor) {
   remove(group, order, [this, id = group.id(), what, count, standing](const Outcome& outcome) {
     TrackedGroup* found = fleet_.find(id);
     if (found == nullptr) return;
-    found->last_write.reset();
-    found->next_cleanup = turn_.now() + (outcome ? kFirstRetry : kCleanupRetry);
+    cleanup_ended(*found, outcome, turn_.now());
     if (!outcome) {
       turn_.warn(About::kGroup, found->ref(), "DeleteUnregisteredFailed",
                  fmt::format("Failed to remove {}: {}", what, outcome.error().message));
@@ -157,7 +172,6 @@ bool Orders::remove_dead(TrackedGroup& group, Standing standing, int floor) {
     turn_.note(About::kGroup, found->ref(), "DeleteUnregistered", "Removed " + what);
     if (standing == Standing::kOverdue) turn_.count({Tally::Of::kUnregisteredRemoved, count});
   });
-  return true;
 }
 
 void Orders::withdraw(TrackedGroup& group, int floor) {
@@ -170,8 +184,7 @@ void Orders::withdraw(TrackedGroup& group, int floor) {
     if (found == nullptr) return;
     found->ordered.reset();
     found->known_target = found->report.target;
-    found->last_write.reset();
-    found->next_cleanup = turn_.now() + (outcome ? kFirstRetry : kCleanupRetry);
+    cleanup_ended(*found, outcome, turn_.now());
     fleet_.touch(order.group);
     const std::string what = fmt::format(
         "{} of group {}", counted(order.from - order.to, "unfilled order"), order.group);

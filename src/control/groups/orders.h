@@ -30,7 +30,7 @@ class Orders {
  private:
   void growth_ended(TrackedGroup& group, const GrowGroup& order, const Outcome& outcome,
                     const std::function<void()>& accepted);
-  bool remove_dead(TrackedGroup& group, Standing standing, int floor);
+  void remove_dead(TrackedGroup& group, Standing standing, int floor);
   void withdraw(TrackedGroup& group, int floor);
 
   Fleet& fleet_;

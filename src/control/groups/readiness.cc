@@ -43,6 +43,12 @@ bool is_built_in(const Taint& taint) {
 
 }  // namespace
 
+bool offers_each(const Node& node, const Resources& expected) {
+  return std::ranges::all_of(expected.extended, [&](const auto& resource) {
+    return node.allocatable.get(resource.first) > 0;
+  });
+}
+
 Readiness::Readiness(ForecastOptions options, Symbol gpu_label)
     : options_(std::move(options)), gpu_label_(std::move(gpu_label)) {}
 

@@ -7,6 +7,9 @@
 
 namespace bellows {
 
+// Whether the node has some of each of these extended resources.
+bool offers_each(const Node& node, const Resources& expected);
+
 // Whether a node can take the pods that it was bought for, and which taints only come and go.
 class Readiness {
  public:

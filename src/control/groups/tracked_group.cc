@@ -20,11 +20,26 @@ int TrackedGroup::awaited() const {
   return census.awaited() + target() - report.target;
 }
 
+// With nothing but others' stopped instances it would count as stopped, and never grow again.
+int TrackedGroup::floor() const {
+  const bool has_any = census.count(Standing::kStopped) > 0 && has_instance_stopped_by_other();
+  return std::max(settings.values.min, has_any ? 1 : 0);
+}
+
+bool TrackedGroup::has_instance_stopped_by_other() const {
+  return std::ranges::any_of(report.instances, [&](const Instance& instance) {
+    return instance.state == InstanceState::kStopped && !parked.contains(instance.id);
+  });
+}
+
 std::vector<InstanceId> TrackedGroup::restartable() const {
   std::vector<InstanceId> instances;
   for (const InstanceId& instance : parked) {
     const Member* member = census.find(instance);
-    if (member != nullptr && member->standing == Standing::kStopped) instances.push_back(instance);
+    if (member != nullptr && member->standing == Standing::kStopped &&
+        !removing.contains(instance)) {
+      instances.push_back(instance);
+    }
   }
   return instances;
 }

@@ -21,6 +21,7 @@ struct TrackedGroup {
 
   Hold hold = Hold::kFrozen;  // The provider's, or a stricter one of our own.
   std::string hold_reason;
+  Instant frozen_at;  // Or stopped.
   bool is_healthy = true;
 
   std::optional<Backoff> backoff;  // Kept after it ends, since the next one is longer.
@@ -34,6 +35,7 @@ struct TrackedGroup {
   int tries = 0;                  // Growths in a row that failed for a passing cause.
   Instant next_growth;            // After such a failure.
   Instant next_cleanup;           // After a failure to clear away dead instances.
+  Duration cleanup_pause = 0s;
 
   // Other writers.
   struct Write {
@@ -43,6 +45,7 @@ struct TrackedGroup {
   std::optional<int> known_target;  // What it is if nobody else writes.
   std::optional<Write> last_write;
   int reverts = 0;
+  Instant unsure_until;  // A removal of ours that got no answer may yet land.
 
   const GroupId& id() const { return report.id; }
   ObjectRef ref() const { return {.name = report.id.str()}; }
@@ -62,6 +65,10 @@ struct TrackedGroup {
   // Machines on their way that have no Node yet.
   int awaited() const;
 
+  // The least that draining may leave it with.
+  int floor() const;
+
+  bool has_instance_stopped_by_other() const;
   std::vector<InstanceId> restartable() const;
   GroupMemory memory() const;
   void recall(GroupMemory memory);
