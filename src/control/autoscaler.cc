@@ -63,11 +63,14 @@ bool Autoscaler::Parts::observe(Change change) {
   if (old_id) fleet.node_changed(cluster.placement().node(*old_id));
   if (node != nullptr) fleet.node_changed(*node);
   const bool is_node = node != nullptr || old_id;
+  const bool affects_fit = workload == nullptr && !std::holds_alternative<Budget>(change);
 
   if (!cluster.apply(std::move(change))) return false;
   if (is_daemon_set) fleet.daemons_changed(!drain_rules.unreadable.contains(Kind::kDaemonSet));
   scale_down.nudge();
-  if (!scale_up.has_waiting_pods() && !options.scale_up.proactive) return is_node || is_daemon_set;
+  const bool affects_plan =
+      options.scale_up.proactive || (affects_fit && scale_up.has_waiting_pods());
+  if (!affects_plan) return is_node || is_daemon_set;
   scale_up.nudge();
   return true;
 }
@@ -80,10 +83,11 @@ bool Autoscaler::Parts::observe_pod(const Pod* before, const Pod* now) {
     scale_up.hurry();
     return true;
   }
-  if (scale_up.has_waiting_pods() || options.scale_up.proactive) {
+  if (scale_up.heeds_other_pods() || (before != nullptr && waiting.is_candidate(*before))) {
     scale_up.nudge();
     return true;
   }
+  if (scale_up.has_waiting_pods()) scale_up.nudge_by_next_scan();
   return before != nullptr && removals.contains(before->node);
 }
 

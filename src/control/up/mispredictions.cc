@@ -45,8 +45,8 @@ std::optional<std::string> Mispredictions::hold(const Shape& shape) {
   return turn_.now() < record.held_until ? std::optional(record.why) : std::nullopt;
 }
 
-// A new node that other pods merely filled first is no misprediction, and nor is one that has
-// taught the forecast better.
+// A new node that other pods merely filled first is no misprediction, and nor is one that the cloud
+// is taking back or that has taught the forecast better.
 std::optional<std::string> Mispredictions::judge(const Shape& shape, const TrackedGroup& group,
                                                  Instant since) {
   Placement& placement = cluster_.placement();
@@ -54,6 +54,7 @@ std::optional<std::string> Mispredictions::judge(const Shape& shape, const Track
   std::optional<std::string> miss;
   for (const Member& member : group.census.members()) {
     if (member.standing != Standing::kReady || member.usable_since < since) continue;
+    if (placement.node(*member.node).preempted) continue;
     const Trial trial(placement);
     for (const Pod* pod : cluster_.pods_on(*member.node)) {
       if (!pod->traits->is_daemon && !pod->traits->is_mirror &&

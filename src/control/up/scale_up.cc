@@ -37,6 +37,10 @@ void ScaleUp::set_priorities(Priorities priorities) {
   hurry();
 }
 
+void ScaleUp::nudge_by_next_scan() {
+  plan_again_at_ = std::min(plan_again_at_, after(planned_at_, options_.scan_interval));
+}
+
 void ScaleUp::run() {
   if (!is_due()) return;
   is_urgent_ = is_stale_ = false;
@@ -48,7 +52,8 @@ void ScaleUp::run() {
 
 bool ScaleUp::is_due() {
   if (!waiting_.gathered()) return false;
-  if (options_.scale_up.only_on_scan) return turn_.reached(planned_at_ + options_.scan_interval);
+  if (options_.scale_up.only_on_scan)
+    return turn_.reached(after(planned_at_, options_.scan_interval));
   return is_urgent_ || turn_.reached(plan_again_at_) ||
          (is_stale_ && turn_.reached(planned_at_ + kLeisure));
 }
@@ -57,6 +62,7 @@ void ScaleUp::plan() {
   const Instant now = turn_.now();
   std::vector<Waiting> waiting = waiting_.candidates();
   has_waiting_pods_ = !waiting.empty() || waiting_.next_ripe() != kNever;
+  heeds_other_pods_ = false;
   plan_again_at_ = waiting_.next_ripe();
   mispredictions_.keep_only(waiting);
   absl::erase_if(told_, [&](const auto& entry) { return entry.second.at + kRetell <= now; });
@@ -108,6 +114,9 @@ void ScaleUp::buy(std::vector<Waiting> waiting, Market& market,
   }
   for (std::size_t i = 0; i < waiting.size(); ++i) {
     const Purchase::Outcome& outcome = purchase.outcomes[i];
+    const PodShape& shape = *waiting[i].shape;
+    heeds_other_pods_ |= outcome.on_existing > 0 || !outcome.bought.empty() ||
+                         !shape.affinity.empty() || !shape.spread.empty();
     std::span<const Pod* const> pods = waiting[i].pods;
     pods = pods.subspan(std::min<std::size_t>(outcome.on_existing, pods.size()));
     for (const GroupId& group : outcome.bought) {
@@ -162,6 +171,13 @@ void ScaleUp::send(TrackedGroup& group, Growth growth) {
 }
 
 std::string ScaleUp::explain(const Purchase::Outcome& outcome, const Market& market) {
+  // Other facts differ from group to group, and would keep like reasons from being counted
+  // together.
+  const auto refused = [](const Refusal& refusal) {
+    return refusal.filter == Filter::kUnevaluable
+               ? fmt::format("{} ({})", refusal.reason, refusal.facts)
+               : refusal.reason;
+  };
   const auto over_quota = [&](const QuotaExceeded& quota) {
     if (limits_hit_.insert(quota.name).second) {
       if (const auto reason = Limits::metric_reason(quota.name)) {
@@ -177,8 +193,7 @@ std::string ScaleUp::explain(const Purchase::Outcome& outcome, const Market& mar
   std::map<std::string, int> reasons = market.absentees();
   for (const Objection& objection : outcome.unmet) {
     ++reasons[std::visit(
-        Overloaded{[](const Refusal& refusal) { return refusal.reason; },
-                   [](GroupFull) { return std::string("max node group size reached"); },
+        Overloaded{refused, [](GroupFull) { return std::string("max node group size reached"); },
                    over_quota},
         objection.why)];
   }

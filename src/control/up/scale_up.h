@@ -22,12 +22,17 @@ class ScaleUp {
   // Something has changed that calls for a plan at once, or for one soon.
   void hurry() { is_urgent_ = true; }
   void nudge() { is_stale_ = true; }
+  void nudge_by_next_scan();
 
   void set_priorities(Priorities priorities);
   void groups_redefined() { mispredictions_.forgive(); }
 
   // Whether any pod was waiting when it last looked.
   bool has_waiting_pods() const { return has_waiting_pods_; }
+
+  // Whether other pods' coming and going is likely to change the plan. A pod that nothing takes
+  // may wait for days, and must not make every change in the cluster cost a plan.
+  bool heeds_other_pods() const { return heeds_other_pods_ || options_.scale_up.proactive; }
 
   void run();
 
@@ -62,6 +67,7 @@ class ScaleUp {
   bool is_urgent_ = true;
   bool is_stale_ = false;
   bool has_waiting_pods_ = false;
+  bool heeds_other_pods_ = false;
   Instant planned_at_;
   Instant plan_again_at_ = kNever;
   absl::flat_hash_map<Uid, Told> told_;

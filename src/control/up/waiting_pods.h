@@ -34,8 +34,10 @@ class WaitingPods {
   // Whether nodes may be bought for it, once it is old enough.
   bool is_candidate(const Pod& pod) const;
 
-  // The pod has just become a candidate.
-  void arrived(const Pod& pod) { arrivals_.push_back(pod.ref.uid); }
+  // The pod has just become a candidate. Two make a stream, and a standby never takes them away.
+  void arrived(const Pod& pod) {
+    if (arrivals_.size() < 2) arrivals_.push_back(pod.ref.uid);
+  }
 
   // False while more pods are likely to follow at once. A lone pod is not kept waiting.
   bool gathered();
