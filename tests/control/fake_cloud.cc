@@ -57,6 +57,7 @@ void FakeCloud::group(Command& command) {
   command.read("ready-time", pool.ready_time);
   command.read("gpu-time", pool.gpu_time);
   command.read("linger", pool.linger);
+  command.read("remove-time", pool.remove_time);
   command.read("startup-taint", pool.startup_taint);
   command.read("fault", pool.fault);
   if (int size = 0; command.read("size", size)) resize(pool, size, is_new);
@@ -96,6 +97,12 @@ void FakeCloud::define(Pool& pool, Command& command) {
 void FakeCloud::machine(Command& command) {
   const InstanceId id(command.subject());
   Pool& pool = pools_.at(command.subject().substr(0, command.subject().rfind('-')));
+  if (std::string name; command.read("also-in", name)) {
+    Group& other = pools_.at(name).group;
+    other.instances.emplace_back(*find(pool.group, id)).state = InstanceState::kDeleting;
+    report_(other);
+    return;
+  }
   if (command.has("deleted")) destroy(pool, id);
   if (command.has("stopped")) power_off(pool, id, InstanceState::kStopped);
   if (command.has("evicted")) power_off(pool, id, InstanceState::kEvicted);
@@ -140,7 +147,13 @@ void FakeCloud::boot(Pool& pool, const InstanceId& id, bool at_once) {
   if (pool.fault == "no-node") return;
   timeline_.after(pool.boot_time, [this, &pool, id, node]() mutable {
     Instance* instance = find(pool.group, id);
-    if (instance == nullptr) return;
+    if (instance == nullptr || instance->state != InstanceState::kCreating) return;
+    if (pool.fault == "failed-start" && cluster_.has_node(id.str())) {
+      power_off(pool, id, InstanceState::kStopped);
+      report_(pool.group);
+      report_(GrowthFailed{pool.group.id, {ErrorKind::kOutOfStock, "no room", "AllocationFailed"}});
+      return;
+    }
     const bool fails = pool.fault == "failed-instance";
     instance->state = fails ? InstanceState::kFailed : InstanceState::kRunning;
     if (fails) instance->failure = Error{ErrorKind::kOutOfStock, "no room", "AllocationFailed"};
@@ -166,14 +179,18 @@ void FakeCloud::boot(Pool& pool, const InstanceId& id, bool at_once) {
 }
 
 void FakeCloud::destroy(Pool& pool, const InstanceId& id) {
-  pool.group.target -= counts(*find(pool.group, id)) ? 1 : 0;
+  const Instance* doomed = find(pool.group, id);
+  if (doomed == nullptr) return;
+  pool.group.target -= counts(*doomed) ? 1 : 0;
   std::erase_if(pool.group.instances, [&](const Instance& instance) { return instance.id == id; });
   timeline_.after(pool.linger, [this, id] { cluster_.erase_node(id.str()); });
 }
 
 void FakeCloud::power_off(Pool& pool, const InstanceId& id, InstanceState state) {
+  Instance* instance = find(pool.group, id);
+  if (instance == nullptr || !counts(*instance)) return;
   --pool.group.target;
-  find(pool.group, id)->state = state;
+  instance->state = state;
   cluster_.edit(id.str(), [](Node& node) { node.ready = false; });
   cluster_.kill_pods_on(id.str());
 }
@@ -183,6 +200,9 @@ Outcome FakeCloud::carry_out(const GrowGroup& order) {
   Group& group = pool.group;
   const int nodes = order.to - order.from;
   EXPECT_LT(group.hold, Hold::kFrozen) << "a held group was written to";
+  if (const auto max = group.tags.find("max"); max != group.tags.end()) {
+    EXPECT_LE(order.to, parse_integer(max->second).value_or(order.to));
+  }
   if (pool.fault == "refused") return fail(ErrorKind::kForbidden, "writes are refused");
   if (pool.fault == "unreachable") return fail(ErrorKind::kUnavailable, "no answer");
   if (group.target != order.from) return fail(ErrorKind::kConflict, "the size has changed");
@@ -218,6 +238,15 @@ Outcome FakeCloud::carry_out(const RemoveInstances& order) {
   Pool& pool = pools_.at(order.group.str());
   EXPECT_EQ(pool.group.hold, Hold::kNone) << "a held group was shrunk";
   if (pool.fault == "refused") return fail(ErrorKind::kForbidden, "writes are refused");
+  if (pool.fault == "late-removal") {
+    timeline_.after(1s, [this, &pool, order] { remove(pool, order); });
+    return fail(ErrorKind::kUnavailable, "no answer");
+  }
+  remove(pool, order);
+  return {};
+}
+
+void FakeCloud::remove(Pool& pool, const RemoveInstances& order) {
   for (const InstanceId& id : order.instances) {
     if (find(pool.group, id) == nullptr) continue;
     EXPECT_EQ(cluster_.workloads_on(id.str()), std::vector<std::string>()) << id.str();
@@ -229,7 +258,6 @@ Outcome FakeCloud::carry_out(const RemoveInstances& order) {
   }
   EXPECT_GE(pool.group.target, order.floor);
   report_(pool.group);
-  return {};
 }
 
 Outcome FakeCloud::carry_out(const WithdrawOrders& order) {

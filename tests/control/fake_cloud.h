@@ -24,6 +24,9 @@ class FakeCloud {
   Outcome carry_out(const RemoveInstances& order);
   Outcome carry_out(const WithdrawOrders& order);
 
+  // How long after the group has shrunk a removal is confirmed.
+  Duration remove_time(const GroupId& group) const { return pools_.at(group.str()).remove_time; }
+
   void report_all();
 
  private:
@@ -34,6 +37,7 @@ class FakeCloud {
     Duration boot_time = 1min;
     Duration ready_time = 0s;
     Duration gpu_time = 0s;
+    Duration remove_time = 0s;
     Duration linger = 0s;  // How long a Node outlives its machine.
     std::string startup_taint;
     std::string fault;
@@ -44,6 +48,7 @@ class FakeCloud {
   void resize(Pool& pool, int size, bool at_once);
   void create(Pool& pool, bool at_once);
   void boot(Pool& pool, const InstanceId& id, bool at_once);
+  void remove(Pool& pool, const RemoveInstances& order);
   void destroy(Pool& pool, const InstanceId& id);
   void power_off(Pool& pool, const InstanceId& id, InstanceState state);
 

@@ -84,6 +84,8 @@ void FakeCluster::app(Command& command) {
 
 void FakeCluster::node(Command& command) {
   edit(command.subject(), [&](Node& node) {
+    if (command.has("untainted")) node.taints.clear();
+    if (command.has("lost-gpu")) node.allocatable.set(Symbol("nvidia.com/gpu"), 0);
     command.read("ready", node.ready);
     command.read("cordoned", node.cordoned);
     command.read("scale-down-disabled", node.scale_down_disabled);

@@ -154,6 +154,7 @@ void Scenario::step() {
                       names_it ? notice.object.name : "", notice.message));
     }
   }
+  if (shown_reasons_.contains("plans") && decisions.tried_scale_up) log("plan");
   if (shown_reasons_.contains("explanations")) {
     for (const std::string& explanation : decisions.explanations) log(explanation);
   }
@@ -175,7 +176,9 @@ void Scenario::carry_out(const Action& action) {
   if (const std::string text = describe(action); !text.empty()) {
     log(outcome ? text : fmt::format("{} ({})", text, outcome.error().message));
   }
-  timeline_.after(kLatency, [this, id = action.id, outcome, generation = generation_] {
+  const auto* removal = std::get_if<RemoveInstances>(&action.what);
+  const Duration takes = kLatency + (removal != nullptr ? cloud_.remove_time(removal->group) : 0s);
+  timeline_.after(takes, [this, id = action.id, outcome, generation = generation_] {
     if (!core_ || generation != generation_) return;
     core_->finish(id, outcome);
     next_step_ = timeline_.now();
