@@ -93,6 +93,7 @@ void FakeCluster::node(Command& command) {
     command.read("preempted", node.preempted);
     if (std::string key; command.read("taint", key)) node.taints.push_back({.key = Symbol(key)});
   });
+  if (command.has("unlistable")) unlistable_.insert(command.subject());
   if (command.has("deleted")) erase_node(command.subject());
 }
 
@@ -231,6 +232,7 @@ Outcome FakeCluster::carry_out(const MarkNode& write) {
 }
 
 Outcome FakeCluster::carry_out(const ListPods& read) const {
+  if (unlistable_.contains(read.node.str())) return fail(ErrorKind::kUnavailable, "no answer");
   return pods_where([&](const Pod& pod) { return pod.node == read.node; });
 }
 
@@ -247,6 +249,7 @@ Outcome FakeCluster::carry_out(const EvictPod& eviction) {
 
 std::vector<Change> FakeCluster::list() const {
   std::vector<Change> all;
+  all.reserve(nodes_.size() + pods_.size());
   for (const auto& [name, node] : nodes_) all.emplace_back(node);
   for (const auto& [name, pod] : pods_) all.emplace_back(pod);
   for (const auto& [name, app] : apps_) {

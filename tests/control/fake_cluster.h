@@ -66,6 +66,7 @@ class FakeCluster {
   std::map<std::string, Pod> pods_;
   std::map<std::string, Instant> available_at_;
   std::set<std::string> our_cordons_;
+  std::set<std::string> unlistable_;
 };
 
 }  // namespace bellows::test

@@ -11,6 +11,10 @@ constexpr Duration kLookAgain = 1s;
 // Pods that tolerate the taint may keep landing.
 constexpr int kMostRoundsOfLatecomers = 2;
 
+// A node that is lost anyway is left by every pod that will be replaced.
+const DrainRules kPreemptionRules{
+    .skip_system_pods = false, .skip_local_storage = false, .skip_custom_controllers = false};
+
 }  // namespace
 
 Removal::Removal(const Means& means, const Node& node, Kind kind)
@@ -51,8 +55,13 @@ std::optional<Abort> Removal::advance(NodeId id) {
 
   if (stage_ == Stage::kListing && listing_->has_value()) {
     const Outcome& listed = **listing_;
-    if (!listed) return Abort{"its pods could not be listed: " + listed.error().message, true};
-    if (auto abort = look(id, *listed)) return abort;
+    if (listed) {
+      if (auto abort = look(id, *listed)) return abort;
+    } else if (kind_ == Kind::kPreemption) {
+      look_again(turn.now() + kLookAgain);
+    } else {
+      return Abort{"its pods could not be listed: " + listed.error().message, true};
+    }
   }
   if (stage_ == Stage::kEvicting) {
     const Evictions::Progress progress = evictions_.advance(node.ready);
@@ -77,7 +86,8 @@ std::optional<Abort> Removal::look(NodeId id, const std::vector<Pod>& listed) {
     if (!evictions_.knows(pod)) unasked.push_back(&pod);
     awaits_exit |= evictions_.knows(pod) && !evictions_.has_given_up_on(pod);
   }
-  const Drain drain = assess_drain(unasked, means_.cluster, means_.rules, now);
+  const DrainRules& rules = kind_ == Kind::kPreemption ? kPreemptionRules : means_.rules;
+  const Drain drain = assess_drain(unasked, means_.cluster, rules, now);
   if (auto abort = object_to(id, drain)) return abort;
   has_looked_ = true;
 
