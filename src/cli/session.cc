@@ -3,6 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 
 #include "base/text.h"
+#include "cloud/unread.h"
 
 namespace bellows::cli {
 namespace {
@@ -29,12 +30,11 @@ class Collector final : public GroupSink {
   }
 
   Task<> read_in_full(std::vector<GroupId> ids) {
-    const auto is_unread = [&](const GroupId& id) {
+    const auto is_awaited = [&](const GroupId& id) {
       const auto found = groups.find(id);
-      return found != groups.end() && found->second.hold == Hold::kFrozen &&
-             found->second.instances.empty();
+      return found != groups.end() && is_unread(found->second);
     };
-    while (std::ranges::any_of(ids, is_unread)) co_await changed_.wait();
+    while (std::ranges::any_of(ids, is_awaited)) co_await changed_.wait();
   }
 
   std::map<GroupId, Group> groups;

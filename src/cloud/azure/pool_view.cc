@@ -3,6 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 
 #include "cloud/azure/node_template.h"
+#include "cloud/unread.h"
 
 namespace bellows::azure {
 namespace {
@@ -133,15 +134,15 @@ std::optional<VmSize> PoolView::size() const {
 Restraint PoolView::restraint() {
   Restraint by_aks = subscription_.cluster.restraint(definition_);
   if (by_aks.hold == Hold::kStopped) stop_ = by_aks;
-  if (!is_tracked()) return {Hold::kFrozen, "it is not managed, so its instances are not read"};
+  if (!is_tracked()) return {Hold::kFrozen, std::string(kUntracked)};
   if (stop_) {
     if (by_aks.hold < Hold::kFrozen && !error_ && !is_reading_) read_soon();
     return *stop_;
   }
   if (const auto& error = error_ ? error_ : subscription_.listing_error) {
-    return {Hold::kFrozen, "it cannot be read: " + error->message};
+    return {Hold::kFrozen, std::string(kUnreadable) + error->message};
   }
-  if (!read_at_) return {Hold::kFrozen, "its instances have not been read yet"};
+  if (!read_at_) return {Hold::kFrozen, std::string(kNotReadYet)};
   if (by_aks.hold == Hold::kNone && !subscription_.cluster.cluster() && !outdated_.empty() &&
       subscription_.loop.now() < reimaged_at_ + kLongestUpgradeStep) {
     return {Hold::kNoShrink, "AKS seems to be upgrading it: some machines run an older image"};
