@@ -41,14 +41,18 @@ azure:
 
 clusterapi:
   # Secrets with a kubeconfig under the key `value`, as Cluster API makes them, for a cluster that
-  # is not the one where bellows runs. The chart grants nothing in such a cluster.
+  # is not the one where bellows runs. The chart grants nothing in such a cluster. In such a
+  # workload cluster, the Lease and the ConfigMaps are in kube-system.
   workloadKubeconfigSecret: ""
   managementKubeconfigSecret: ""
   # The kinds that your groups refer to. They tell a new node's size.
   infrastructureResources:
+    - awsmachinepools
     - awsmachinetemplates
+    - azuremachinepools
     - azuremachinetemplates
     - devmachinetemplates
+    - dockermachinepools
     - dockermachinetemplates
     - gcpmachinetemplates
     - openstackmachinetemplates

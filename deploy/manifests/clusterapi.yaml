@@ -50,9 +50,12 @@ rules:
   - {apiGroups: [cluster.x-k8s.io], resources: [machines], verbs: [get, update]}
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources:
+      - awsmachinepools
       - awsmachinetemplates
+      - azuremachinepools
       - azuremachinetemplates
       - devmachinetemplates
+      - dockermachinepools
       - dockermachinetemplates
       - gcpmachinetemplates
       - openstackmachinetemplates

@@ -43,6 +43,7 @@ TEST(Addon, BoundsFollowEachEngine) {
       {"{}", "web 1-5;x 3-3;"},
       {R"({"config": {"minNodes": "0", "maxNodes": ""}})", "web 0-5;x 3-3;"},
       {R"({"config": {"max-nodes": " 8 "}})", "web 1-8;x 3-3;"},
+      {R"({"config": {"min_nodes": "2", "Max_Nodes": "20"}})", "web 2-20;x 3-3;"},
       {R"({"config": {"scan-interval": "5s"}})", "web 2-2;x 3-3;"},
       {R"({"config": {"scan-interval": "5s", "max-nodes": "7"}})", "web 1-7;x 3-3;"},
       {R"({"Pools": [{"name": "no", "config": {"max-nodes": "9"}}]})", "web 2-2;x 3-9;"}};
@@ -102,6 +103,38 @@ TEST(Addon, NamesEveryMistakeAndPrintsNothing) {
                               R"({"data": "YQ==", "config": {"v": "1"}})", R"({"pools": 3})"}) {
     EXPECT_EQ(run_addon(definition(members)).status, 2) << members;
   }
+}
+
+TEST(Addon, RefusesWhatWouldBeSilentlyMisread) {
+  const std::pair<const char*, const char*> cases[] = {
+      {R"({"pool": []})", "addons[0].pool: "},
+      {R"({"pools": [{"name": "web", "max-nodes": "9"}]})", "pools[0].max-nodes: "},
+      {R"({"config": {"maxNodes": "9", "max_nodes": "8"}})", "disagree"},
+      {R"({"containers": [{"name": "cluster-autoscaler", "memoryLimit": "1Gi"}]})",
+       "memoryLimit: "},
+      {R"({"containers": [{"name": "cluster-autoscaler", "image": "k8s.gcr.io/cluster-autoscaler:v1"}]})",
+       "containers[0].image: "},
+      {R"({"a\nb": 1})", R"(addons[0]["a\nb"]: )"}};
+  for (const auto& [members, expected] : cases) {
+    const Finished refused = run_addon(definition(members), {"--tenant-id="});
+    EXPECT_TRUE(refused.errors.contains(expected)) << refused.errors;
+    EXPECT_TRUE(refused.errors.contains("--tenant-id is missing")) << refused.errors;
+  }
+  Json twice = definition();
+  twice["properties"]["agentPoolProfiles"][0]["vmssName"] = "X";
+  EXPECT_TRUE(run_addon(twice).errors.contains("[1].vmssName: "));
+  EXPECT_TRUE(run_addon(definition()).errors.contains("from 1 to 5"));
+}
+
+TEST(Addon, AsksNothingOfAnOldClusterThatItLacks) {
+  Json cluster = definition();
+  EXPECT_TRUE(run_addon(cluster).output.contains("leases"));
+  cluster["properties"]["orchestratorProfile"]["orchestratorRelease"] = "1.10";
+  const Finished old = run_addon(cluster);
+  EXPECT_TRUE(old.output.contains("--leader-elect=false"));
+  EXPECT_FALSE(old.output.contains("leases"));
+  EXPECT_FALSE(old.output.contains("seccompProfile"));
+  EXPECT_TRUE(old.errors.contains("before 1.22"));
 }
 
 TEST(Addon, TakesTheSecretFromAFileThenTheDefinitionThenAVariable) {

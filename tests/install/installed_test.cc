@@ -128,8 +128,26 @@ TEST_F(InstalledOnAzure, TheAddonScalesTwoPoolsAndUsesARaisedMaximum) {
   EXPECT_TRUE(azure.writes(scale_set("poolwin")).empty());
 }
 
-TEST_F(InstalledOnAzure, TheAddonSignsInWithAManagedIdentity) {
+TEST_F(InstalledOnAzure, TheAddonReplacesTheEnginesAndSignsInWithAManagedIdentity) {
   if (!exists(kDefinitions)) GTEST_SKIP() << "needs " << kDefinitions;
+  // The addon manager creates the engine's, so kubectl has no record of what was applied.
+  const Finished created = plane.kubectl({"create", "-f", plane.folder().write("engine.yaml", R"(
+    apiVersion: apps/v1
+    kind: Deployment
+    metadata: {name: cluster-autoscaler, namespace: kube-system}
+    spec:
+      selector: {matchLabels: {app: cluster-autoscaler}}
+      template:
+        metadata: {labels: {app: cluster-autoscaler}}
+        spec:
+          nodeSelector: {kubernetes.io/role: master}
+          containers:
+            - name: cluster-autoscaler
+              image: old
+              env:
+                - name: ARM_RESOURCE_GROUP
+                  valueFrom: {secretKeyRef: {name: cluster-autoscaler-azure, key: ResourceGroup}})")});
+  ASSERT_EQ(created.status, 0) << created.errors;
   const Command pod =
       install_here(addon(Json::parse(read_text(kDefinitions / "acs-engine-addon.json"))));
   add_pool("agentpool");
@@ -182,6 +200,11 @@ TEST_F(InstalledOnAzure, TheDoctorFindsEachFaultAndWritesNothing) {
   expect_finding(ill, "resources: [leases], resourceNames: [other], verbs: [get, update]");
   expect_finding(ill, "FAIL  group odd");
 
+  azure.add_pool({.name = "theirs", .tags = {{"poolName", "web"}}});
+  expect_finding(doctor(pod), "rule 1 is for one pool");
+  azure.inject({.apis = {arm::Api::kListInstances}, .status = 403, .code = "AuthorizationFailed"});
+  expect_finding(doctor(pod), "FAIL  group theirs: it cannot be read");
+
   const Path stranger = plane.write_kubeconfig("stranger", {{"token", "expired"}});
   expect_finding(doctor(pod, {"--kubeconfig=" + stranger.string()}), "Renew the token");
   pod.environment["ARM_CLIENT_SECRET"] = "mistyped";
@@ -218,7 +241,6 @@ TEST_F(InstalledOnClusterApi, TheDoctorLeavesWhatACrashLeft) {
   api.patch(machine,
             {{"metadata", {{"annotations", {{mark, "bellows/v1 2026-01-01T00:00:00Z"}}}}}});
 
-  // An empty, paused group keeps the doctor waiting for longer than tidying takes.
   capi.add({.name = "paused", .annotations = {{"cluster.x-k8s.io/paused", "true"}}});
   const Finished report =
       doctor({bellows_binary(), on_cluster_api({"--kubeconfig=" + plane.kubeconfig().string()})});

@@ -13,10 +13,10 @@ inline Environment with_home(const TempFolder& folder) {
   return {{"HOME", folder.path().string()}};
 }
 
-inline Finished render_chart(const Json& values) {
+inline Finished render_chart(const Json& values, const std::string& ns = "kube-system") {
   const TempFolder folder;
   return run({find_tool("helm"),
-              {"template", "bellows", kSource / "deploy/chart", "--namespace=kube-system",
+              {"template", "bellows", kSource / "deploy/chart", "--namespace=" + ns,
                "--set=image=bellows:test", "--values", folder.write("values", to_text(values))},
               with_home(folder)});
 }

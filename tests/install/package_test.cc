@@ -58,9 +58,19 @@ TEST(Chart, GrantsWhatTheDaemonNeedsAndNoMore) {
 
 TEST(Chart, GrantsOnlyClusterApiInAManagementCluster) {
   const Finished chart = render_chart(
-      {{"cloudProvider", "clusterapi"}, {"clusterapi", {{"workloadKubeconfigSecret", "prod"}}}});
+      {{"cloudProvider", "clusterapi"}, {"clusterapi", {{"workloadKubeconfigSecret", "prod"}}}},
+      "fleet");
+  EXPECT_TRUE(chart.output.contains("--namespace=kube-system"));
   EXPECT_TRUE(chart.output.contains("--kubeconfig=/etc/bellows/kubeconfig/value")) << chart.errors;
   for (const std::string& grant : grants(chart)) EXPECT_TRUE(grant.contains("cluster.x-k8s.io"));
+}
+
+TEST(Chart, TextStaysText) {
+  const Finished chart =
+      render_chart({{"cloudProvider", "clusterapi"}, {"discovery", {"a: #\n$(B)"}}});
+  EXPECT_EQ(container_of(object_in(chart, "Deployment"))["args"].back(),
+            "--node-group-auto-discovery=a: #\n$$(B)");
+  EXPECT_NE(render_chart({{"cloudProvider", "clusterapi"}, {"leaseName", "$(B)"}}).status, 0);
 }
 
 TEST(Chart, NamesAMissingOrMistypedValue) {

@@ -3,11 +3,14 @@
 {{- with .Values.clusterapi.workloadKubeconfigSecret }}{{ $_ := set $kubeconfigs "kubeconfig" . }}{{ end }}
 {{- with .Values.clusterapi.managementKubeconfigSecret }}{{ $_ := set $kubeconfigs "cloud-config" . }}{{ end }}
 {{- end }}
+{{- /* The Lease and the ConfigMaps are in the scaled cluster, which may lack the release's namespace. */}}
+{{- $namespace := ternary "kube-system" .Release.Namespace (hasKey $kubeconfigs "kubeconfig") }}
+{{- /* Kubernetes expands $(NAME), which only extraArgs and extraEnv may use. */}}
 {{- $environment := .Values.extraEnv }}
 {{- if and (eq .Values.cloudProvider "azure") (eq .Values.azure.identity "managed") }}
 {{- $environment = concat (list
       (dict "name" "ARM_USE_MANAGED_IDENTITY_EXTENSION" "value" "true")
-      (dict "name" "ARM_USER_ASSIGNED_IDENTITY_ID" "value" .Values.azure.clientID)) $environment }}
+      (dict "name" "ARM_USER_ASSIGNED_IDENTITY_ID" "value" (replace "$" "$$" .Values.azure.clientID))) $environment }}
 {{- end -}}
 apiVersion: apps/v1
 kind: Deployment
@@ -58,12 +61,12 @@ spec:
           imagePullPolicy: {{ .Values.imagePullPolicy }}
           args:
             - --cloud-provider={{ .Values.cloudProvider }}
-            - {{ print "--namespace=" .Release.Namespace | quote }}
+            - {{ print "--namespace=" $namespace | quote }}
             - {{ print "--leader-elect-resource-name=" .Values.leaseName | quote }}
             - {{ print "--status-config-map-name=" .Values.statusConfigMapName | quote }}
             - --emit-per-nodegroup-metrics
             {{- range .Values.discovery }}
-            - {{ print "--node-group-auto-discovery=" . | quote }}
+            - {{ print "--node-group-auto-discovery=" . | replace "$" "$$" | quote }}
             {{- end }}
             {{- range $flag, $_ := $kubeconfigs }}
             - --{{ $flag }}=/etc/bellows/{{ $flag }}/value

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "cli/install/permissions.h"
 #include "kube/json.h"
 
 namespace bellows::cli {
@@ -50,6 +51,7 @@ struct Addon {
   std::vector<AddonPool> pools;
   AddonContainer container;
   std::vector<std::string> arguments;
+  std::vector<Permission> permissions;
   std::string mode;                // The addon manager's.
   std::string own_manifest;        // If the definition has one, it stands for all the rest.
   std::vector<std::string> notes;  // What the user may not expect.

@@ -16,6 +16,11 @@ namespace {
 
 constexpr std::string_view kName = "cluster-autoscaler";
 
+// An engine writes its own default into the definition of a cluster that it has deployed.
+constexpr const char* kEnginesImage =
+    R"((k8s\.gcr\.io|registry\.k8s\.io|gcr\.io/google.containers|mcr\.microsoft\.com|)"
+    R"(gcr\.azk8s\.cn|k8s-gcrio\.azureedge\.net)/(.*/)?cluster-autoscaler[:@].*)";
+
 // The flags that each engine passes. The addon's `config` can change these and add no other.
 constexpr std::string_view kAcsFlags = "v=3 skip-nodes-with-local-storage=false";
 constexpr std::string_view kAksFlags =
@@ -42,18 +47,28 @@ bool is_bound(std::string_view key) {
   return plain_key(key) == "minnodes" || plain_key(key) == "maxnodes";
 }
 
-// `side` is "min" or "max".
-std::optional<int> bound(const Field& config, const std::string& side) {
-  const std::optional<int> older = config[side + "Nodes"].count_in_text();
-  const std::optional<int> newer = config[side + "-nodes"].count_in_text();
-  if (older && newer && older != newer) {
-    config.refuse(fmt::format("{0}Nodes and {0}-nodes disagree; keep one", side));
+// `side` is "min" or "max". Each of min-nodes, minNodes and min_nodes is a spelling.
+std::vector<Field> spellings(const Field& config, const std::string& side) {
+  std::vector<Field> found;
+  for (const std::string& key : config.keys()) {
+    if (plain_key(key) == side + "nodes" && config[key].is_given()) found.push_back(config[key]);
   }
-  return newer ? newer : older;
+  return found;
+}
+
+std::optional<int> bound(const Field& config, const std::string& side) {
+  std::set<int> values;
+  for (const Field& each : spellings(config, side)) {
+    if (const std::optional<int> value = each.count_in_text()) values.insert(*value);
+  }
+  if (values.size() > 1) {
+    config.refuse(fmt::format("two spellings of {}-nodes disagree; keep one", side));
+  }
+  return values.empty() ? std::nullopt : std::optional(*values.begin());
 }
 
 bool has_bound(const Field& config, const std::string& side) {
-  return config[side + "Nodes"].is_given() || config[side + "-nodes"].is_given();
+  return !spellings(config, side).empty();
 }
 
 void set_bounds(AddonPool& pool, const Field& config, int usual_min, int usual_max) {
@@ -85,6 +100,7 @@ class Reader {
     if (type.is_given() && lower(type.text()) != "kubernetes") type.refuse("must be Kubernetes");
     read_pools();
     if (const std::optional<Field> entry = find_entry()) {
+      entry->allow_only({"name", "enabled", "mode", "config", "pools", "containers", "data"});
       const Engine engine = input_.engine == Engine::kDetect ? engine_of(*entry) : input_.engine;
       read_bounds(*entry, engine);
       read_arguments((*entry)["config"], engine);
@@ -114,13 +130,19 @@ class Reader {
     return entry;
   }
 
-  // A definition does not name its engine. acs-engine ended before Kubernetes 1.14.
-  Engine engine_of(const Field& entry) const {
+  // Of Kubernetes, if the definition gives one.
+  std::optional<int> minor_version() const {
     const std::string version = first_given(
         {orchestrator_["orchestratorVersion"].text(), orchestrator_["orchestratorRelease"].text()});
     int minor = 0;
-    RE2::PartialMatch(version, R"(^v?1\.(\d+))", &minor);
-    const bool is_aks = minor >= 14 || entry["pools"].is_given() || entry["mode"].is_given() ||
+    if (!RE2::PartialMatch(version, R"(^v?1\.(\d+))", &minor)) return std::nullopt;
+    return minor;
+  }
+
+  // A definition does not name its engine. acs-engine ended before Kubernetes 1.14.
+  Engine engine_of(const Field& entry) const {
+    const bool is_aks = minor_version() >= 14 || entry["pools"].is_given() ||
+                        entry["mode"].is_given() ||
                         !std::ranges::all_of(entry["config"].keys(), is_bound);
     return is_aks ? Engine::kAks : Engine::kAcs;
   }
@@ -132,6 +154,7 @@ class Reader {
 
   void read_pools() {
     const Field profiles = properties_["agentPoolProfiles"];
+    std::set<std::string> scale_sets;
     for (const Field& profile : profiles.items()) {
       const std::string name = profile["name"].text();
       if (!RE2::FullMatch(name, "[a-z][a-z0-9]{0,11}")) {
@@ -146,7 +169,11 @@ class Reader {
       }
       if (!profile["count"].is_given()) profile["count"].refuse("is missing");
       const int count = profile["count"].count().value_or(0);
-      addon_.pools.push_back({name, profile["vmssName"].text(), count, count});
+      const std::string scale_set = profile["vmssName"].text();
+      if (!scale_set.empty() && !scale_sets.insert(lower(scale_set)).second) {
+        profile["vmssName"].refuse("an earlier pool has this scale set too");
+      }
+      addon_.pools.push_back({name, scale_set, count, count});
     }
     if (addon_.pools.empty()) profiles.refuse("has no pool to scale");
   }
@@ -157,6 +184,11 @@ class Reader {
     const bool has_old_bounds = has_bound(config, "min") || has_bound(config, "max");
     if (listed.empty() && !addon_.pools.empty() && (engine == Engine::kAcs || has_old_bounds)) {
       set_bounds(addon_.pools.front(), config, 1, 5);
+      if (!has_old_bounds) {
+        note(entry,
+             "no pool has bounds, so the first goes from 1 to 5, as under acs-engine; "
+             "with --engine aks-engine it keeps its count");
+      }
     } else if (has_old_bounds) {
       note(config, "its bounds are left out, since there is `pools`");
     } else if (listed.empty()) {
@@ -168,6 +200,7 @@ class Reader {
   }
 
   void read_listed_pool(const Field& listed, std::set<std::string>& seen) {
+    listed.allow_only({"name", "config"});
     const std::string name = listed["name"].text();
     AddonPool* known = find_pool(name);
     if (name.empty()) {
@@ -213,11 +246,25 @@ class Reader {
         note(config[key], "is left out, as the engine leaves it out");
       }
     }
+
+    // The Lease API came with 1.14. There is one replica, and the old one stops first.
+    if (minor_version().value_or(14) < 14) {
+      addon_.arguments.emplace_back("--leader-elect=false");
+      trial.daemon.leader_elect = false;
+    }
+    addon_.permissions = needed_permissions(trial.daemon);
+    if (minor_version().value_or(22) < 22) {
+      note(orchestrator_,
+           "Kubernetes before 1.22 lacks the evictions that bellows sends, so only "
+           "empty nodes can be removed");
+    }
   }
 
   void read_container(const Field& containers) {
     Field entry = containers.absent();
     for (const Field& each : containers.items()) {
+      each.allow_only(
+          {"name", "image", "cpuRequests", "cpuLimits", "memoryRequests", "memoryLimits"});
       if (lower(each["name"].text()) == kName) {
         entry = each;
       } else {
@@ -230,9 +277,8 @@ class Reader {
       container.image = "bellows:local";
       addon_.notes.push_back(fmt::format(
           "the image is {}, which the masters must have; --image names another", container.image));
-    } else if (input_.container.image.empty() && container.image.contains(kName)) {
-      note(entry["image"],
-           "looks like Cluster Autoscaler, which reads no group rules; use --image");
+    } else if (input_.container.image.empty() && RE2::FullMatch(container.image, kEnginesImage)) {
+      entry["image"].refuse("is Cluster Autoscaler's, which would scale nothing; give --image");
     }
     read_amounts(entry, "cpu", "100m", container.cpu_requests, container.cpu_limits);
     read_amounts(entry, "memory", "300Mi", container.memory_requests, container.memory_limits);
@@ -282,6 +328,11 @@ class Reader {
 
   void read_account() {
     AzureAccount& account = addon_.account = input_.account;
+    const auto require = [&](const std::string& value, std::string_view flag) {
+      if (value.empty()) mistakes_.push_back(fmt::format("--{} is missing", flag));
+    };
+    require(account.subscription, "subscription-id");
+    require(account.resource_group, "resource-group");
     account.cloud = first_given({account.cloud, cloud_of(lower(root_["location"].text()))});
     if (const Field stack = properties_["customCloudProfile"]; stack.is_given()) {
       stack.refuse("the addon does not cover Azure Stack; use the Helm chart");
@@ -293,6 +344,7 @@ class Reader {
       account.client_secret.clear();
       return;
     }
+    require(account.tenant, "tenant-id");
     const Field id = properties_["servicePrincipalProfile"]["clientId"];
     const Field secret = properties_["servicePrincipalProfile"]["secret"];
     account.client_id = first_given({account.client_id, id.text(), input_.client_id_variable});

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
+#include <re2/re2.h>
+
 #include "base/text.h"
 
 namespace bellows::cli {
@@ -10,11 +13,14 @@ namespace {
 constexpr int kLargestCount = 1'000'000;
 constexpr std::size_t kMostEntries = 500;
 const Json kAbsent;
+const RE2 kPlainKey(R"([\w-]+)");
 
 }  // namespace
 
 Field Field::operator[](std::string_view key) const {
-  Field found(kAbsent, fmt::format("{}.{}", path_, key), *mistakes_);
+  const bool is_plain = RE2::FullMatch(std::string(key), kPlainKey);
+  Field found(kAbsent, path_ + (is_plain ? fmt::format(".{}", key) : fmt::format("[{:?}]", key)),
+              *mistakes_);
   for (const std::string& written : keys()) {
     if (lower(trim(written)) != lower(trim(key))) continue;
     if (found.value_ != &kAbsent) found.refuse("is given twice, in different spellings");
@@ -65,6 +71,15 @@ std::optional<int> Field::count_in_text() const {
 void Field::refuse(std::string_view why) const {
   std::string mistake = fmt::format("{}: {}", path_, why);
   if (std::ranges::count(*mistakes_, mistake) == 0) mistakes_->push_back(std::move(mistake));
+}
+
+void Field::allow_only(std::initializer_list<std::string_view> members) const {
+  for (const std::string& key : keys()) {
+    const auto is_key = [&](std::string_view member) { return lower(member) == lower(trim(key)); };
+    if (std::ranges::none_of(members, is_key)) {
+      (*this)[key].refuse(fmt::format("is not one of {}", fmt::join(members, ", ")));
+    }
+  }
 }
 
 bool Field::holds(bool has_the_type, std::string_view type) const {

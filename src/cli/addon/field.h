@@ -30,6 +30,7 @@ class Field {
 
   const std::string& path() const { return path_; }
   void refuse(std::string_view why) const;
+  void allow_only(std::initializer_list<std::string_view> members) const;
 
  private:
   Field(const Json& value, std::string path, std::vector<std::string>& mistakes)

@@ -1,7 +1,6 @@
 #include <absl/strings/str_replace.h>
 
 #include "cli/addon/addon.h"
-#include "cli/install/permissions.h"
 #include "daemon/config/live_config.h"
 #include "daemon/config/rules.h"
 #include "daemon/config/yaml.h"
@@ -37,7 +36,7 @@ std::string unexpanded(const std::string& text) {
 
 std::string role(const Addon& addon, const std::string& kind) {
   std::string out = header(kRbac, kind, kName, addon.mode) + "rules:\n";
-  for (const Permission& permission : needed_permissions({})) {
+  for (const Permission& permission : addon.permissions) {
     if (permission.ns.empty() == (kind == "ClusterRole")) out += "  - " + permission.rule() + '\n';
   }
   return out + header(kRbac, kind + "Binding", kName, addon.mode) +
@@ -96,7 +95,8 @@ std::string group_rules(const Addon& addon) {
   return out;
 }
 
-// Recreate, since two pods on one host's network would want the same port.
+// Recreate, since two pods on one host's network would want the same port. It has no
+// seccompProfile, for which kubectl would refuse it before Kubernetes 1.19.
 constexpr std::string_view kDeployment = R"(spec:
   replicas: 1
   strategy: {{type: Recreate}}
@@ -137,7 +137,6 @@ constexpr std::string_view kDeployment = R"(spec:
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
             capabilities: {{drop: [ALL]}}
-            seccompProfile: {{type: RuntimeDefault}}
 )";
 
 std::string deployment(const Addon& addon) {
@@ -148,11 +147,12 @@ std::string deployment(const Addon& addon) {
   }
   std::string environment;
   for (const auto& [name, key, value] : variables(addon)) {
+    // When this is applied over the engine's Deployment, the null removes its reference.
     const std::string source =
         key.empty()
-            ? "value: " + unexpanded(value)
+            ? fmt::format("value: {}, valueFrom: null", unexpanded(value))
             : fmt::format("valueFrom: {{secretKeyRef: {{name: {}, key: {}}}}}", kSecret, key);
-    environment += fmt::format("{}name: {}\n              {}", kItem, name, source);
+    environment += fmt::format("{}{{name: {}, {}}}", kItem, name, source);
   }
   const AddonContainer& container = addon.container;
   return header("apps/v1", "Deployment", kName, addon.mode) +

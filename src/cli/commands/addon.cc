@@ -73,13 +73,6 @@ class PrintAddon final : public Command {
     if (const Result<> read = read_credentials(); !read) mistakes.push_back(read.error().message);
     const Result<Addon> addon = read_definition(line.words.front());
     if (!addon) mistakes.push_back(addon.error().message);
-
-    const AzureAccount& account = input_.account;
-    if (account.subscription.empty()) mistakes.emplace_back("--subscription-id is missing");
-    if (account.resource_group.empty()) mistakes.emplace_back("--resource-group is missing");
-    if (account.tenant.empty() && addon && !addon->uses_managed_identity) {
-      mistakes.emplace_back("--tenant-id is missing");
-    }
     if (!mistakes.empty()) return invalid("{}", fmt::join(mistakes, "\n"));
 
     for (const std::string& note : addon->notes) fmt::print(stderr, "bellows: note: {}\n", note);

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/install/permissions.h"
 #include "cli/session.h"
+#include "cloud/unread.h"
 
 namespace bellows::cli {
 namespace {
@@ -150,10 +151,18 @@ class Doctor final : public Command {
     int number = 0;
     for (const GroupRule& rule : rules) {
       ++number;
-      if (std::ranges::none_of(groups,
-                               [&](const auto& each) { return rule.selects(each.second); })) {
+      std::vector<GroupId> selected;
+      for (const auto& [id, group] : groups) {
+        if (rule.selects(group)) selected.push_back(id);
+      }
+      if (selected.empty()) {
         failed("discovery", fmt::format("rule {} selects no group", number),
                "Compare its name, pattern or tags with `bellows groups`, or remove it.");
+      } else if (selected.size() > 1 && rule.tags.contains("poolName")) {
+        failed("discovery",
+               fmt::format("rule {} is for one pool, but selects {}", number,
+                           fmt::join(selected, " and ")),
+               "Select this cluster's scale set by `name`; the others may be another cluster's.");
       }
     }
   }
@@ -172,6 +181,9 @@ class Doctor final : public Command {
     const int before = failures_;
     const std::string check = check_of(group);
     check_settings(group, settings);
+    if (is_unread(group) || group.hold_reason.starts_with(kUnreadable)) {
+      failed(check, group.hold_reason, "Let the identity read its machines, and try again.");
+    }
 
     // A group that has nodes is predicted from them.
     const NodeTemplate& node = group.node_template;
