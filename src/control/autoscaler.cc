@@ -30,9 +30,9 @@ struct Autoscaler::Parts {
   Orders orders{fleet, turn, options};
   Marks marks{cluster, turn, options};
   WaitingPods waiting{cluster, turn, options.scale_up};
-  Removals removals{cluster, fleet, orders, marks, turn, options, drain_rules};
+  Removals removals{cluster, fleet, orders, marks, waiting, turn, options, drain_rules};
   ScaleUp scale_up{cluster, fleet, orders, waiting, turn, options};
-  ScaleDown scale_down{cluster, fleet, removals, marks, waiting, turn, options, drain_rules};
+  ScaleDown scale_down{cluster, fleet, removals, marks, turn, options, drain_rules};
   StatusReport report{cluster, fleet, turn};
 
   bool has_run = false;

@@ -135,7 +135,8 @@ bool Removal::evict_more(const Drain& drain) {
   std::ranges::copy_if(drain.daemons, std::back_inserter(next), [&](const Pod* pod) {
     return pod->traits->evict_daemon.value_or(by_default);
   });
-  for (const Pod* pod : next) evictions_.add(*pod, false);
+  const bool required = kind_ == Kind::kDrain && !means_.options.bands.empty();
+  for (const Pod* pod : next) evictions_.add(*pod, required);
   return !next.empty();
 }
 

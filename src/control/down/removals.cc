@@ -19,11 +19,13 @@ constexpr Duration kRetryAfter = 2s;
 
 }  // namespace
 
-Removals::Removals(Cluster& cluster, Fleet& fleet, Orders& orders, Marks& marks, Turn& turn,
-                   const Options& options, const DrainRules& rules)
+Removals::Removals(Cluster& cluster, Fleet& fleet, Orders& orders, Marks& marks,
+                   const WaitingPods& waiting, Turn& turn, const Options& options,
+                   const DrainRules& rules)
     : cluster_(cluster),
       fleet_(fleet),
       orders_(orders),
+      waiting_(waiting),
       turn_(turn),
       means_{cluster,
              marks,
@@ -221,6 +223,7 @@ void Removals::rehearse(Rehearsal& rehearsal, std::optional<NodeId> except) cons
   for_each([&](NodeId id, const Drain& drain) {
     if (id != except) rehearsal.assume_drained(id, drain.movers);
   });
+  for (const Waiting& pods : waiting_.expected()) rehearsal.reserve(pods.shape, pods.count());
 }
 
 std::optional<Abort> Removals::find_room(NodeId id, const Drain& drain) {

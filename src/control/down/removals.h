@@ -8,6 +8,7 @@
 
 #include "control/down/removal.h"
 #include "control/groups/orders.h"
+#include "control/up/waiting_pods.h"
 #include "plan/rehearsal.h"
 
 namespace bellows {
@@ -22,8 +23,8 @@ class Removals {
     std::optional<Instant> failed;
   };
 
-  Removals(Cluster& cluster, Fleet& fleet, Orders& orders, Marks& marks, Turn& turn,
-           const Options& options, const DrainRules& rules);
+  Removals(Cluster& cluster, Fleet& fleet, Orders& orders, Marks& marks, const WaitingPods& waiting,
+           Turn& turn, const Options& options, const DrainRules& rules);
 
   void begin(const Fleet::Membership& membership, Removal::Kind kind);
 
@@ -41,7 +42,7 @@ class Removals {
 
   void for_each(absl::FunctionRef<void(NodeId, const Drain&)> visit) const;
 
-  // Closes the nodes that are going, and finds their pods room.
+  // Closes the nodes that are going, and holds room for their pods and for those that wait.
   void rehearse(Rehearsal& rehearsal, std::optional<NodeId> except = std::nullopt) const;
 
   // The nodes whose removal has ended, one way or the other, since this was last asked.
@@ -75,6 +76,7 @@ class Removals {
   Cluster& cluster_;
   Fleet& fleet_;
   Orders& orders_;
+  const WaitingPods& waiting_;
   Turn& turn_;
   Removal::Means means_;
 

@@ -10,23 +10,24 @@ namespace {
 using About = Notice::About;
 using enum Unremovable;
 
+// A small cluster is cheap to survey, so it need not wait for the scan interval.
+constexpr Duration kLeastRest = 1s;
+constexpr Duration kRestPerNode = 10ms;
+
 }  // namespace
 
-ScaleDown::ScaleDown(Cluster& cluster, Fleet& fleet, Removals& removals, Marks& marks,
-                     const WaitingPods& waiting, Turn& turn, const Options& options,
-                     const DrainRules& rules)
+ScaleDown::ScaleDown(Cluster& cluster, Fleet& fleet, Removals& removals, Marks& marks, Turn& turn,
+                     const Options& options, const DrainRules& rules)
     : cluster_(cluster),
       fleet_(fleet),
       removals_(removals),
       marks_(marks),
-      waiting_(waiting),
       turn_(turn),
       options_(options),
       rules_(rules),
       eligibility_(cluster, fleet, removals, turn, options.scale_down),
-      sources_{cluster,  fleet,           eligibility_,
-               removals, waiting,         rules,
-               turn,     unneeded_since_, options.scale_up.purchase.balance} {}
+      sources_{cluster, fleet, eligibility_,    removals,
+               rules,   turn,  unneeded_since_, options.scale_up.purchase.balance} {}
 
 void ScaleDown::recall(std::map<NodeName, Instant> unneeded_since) {
   unneeded_since_ = std::move(unneeded_since);
@@ -83,8 +84,10 @@ void ScaleDown::stand_down() {
 void ScaleDown::survey() {
   if (!survey_) {
     // Some rules turn on a pod's age, so even a still cluster is looked at now and then.
+    const auto nodes = static_cast<int>(cluster_.placement().node_count());
     const Duration rest =
-        std::max(options_.scan_interval, is_stale_ ? 0s : options_.scale_down.recheck_timeout);
+        is_stale_ ? std::min(options_.scan_interval, kLeastRest + kRestPerNode * nodes)
+                  : std::max(options_.scan_interval, options_.scale_down.recheck_timeout);
     if (surveyed_at_ && !turn_.reached(after(*surveyed_at_, rest))) return;
     is_stale_ = false;
     survey_.emplace(sources_);
@@ -179,7 +182,7 @@ void ScaleDown::begin_removals(std::vector<Candidate> ripe) {
   });
   const Trial trial(cluster_.placement());
   Rehearsal rehearsal(cluster_, cluster_.placement());
-  prepare(rehearsal, cluster_, removals_, waiting_, ripe);
+  prepare(rehearsal, cluster_, removals_, ripe);
 
   for (const Candidate& candidate : ripe) {
     if (removals_.count() >= options.max_parallelism) return;

@@ -12,9 +12,8 @@ namespace bellows {
 // Times how long each node has been unneeded, and begins its removal once a fresh check agrees.
 class ScaleDown {
  public:
-  ScaleDown(Cluster& cluster, Fleet& fleet, Removals& removals, Marks& marks,
-            const WaitingPods& waiting, Turn& turn, const Options& options,
-            const DrainRules& rules);
+  ScaleDown(Cluster& cluster, Fleet& fleet, Removals& removals, Marks& marks, Turn& turn,
+            const Options& options, const DrainRules& rules);
 
   // Something has changed that may make a node needed or unneeded.
   void nudge() { is_stale_ = true; }
@@ -48,7 +47,6 @@ class ScaleDown {
   Fleet& fleet_;
   Removals& removals_;
   Marks& marks_;
-  const WaitingPods& waiting_;
   Turn& turn_;
   const Options& options_;
   const DrainRules& rules_;

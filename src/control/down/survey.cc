@@ -11,10 +11,9 @@ constexpr Duration kBudgetRecovery = 5min;
 }  // namespace
 
 void prepare(Rehearsal& rehearsal, const Cluster& cluster, const Removals& removals,
-             const WaitingPods& waiting, std::span<const Candidate> candidates) {
+             std::span<const Candidate> candidates) {
   for (const Candidate& candidate : candidates) rehearsal.spare(*cluster.find_node(candidate.uid));
   removals.rehearse(rehearsal);
-  for (const Waiting& pods : waiting.expected()) rehearsal.reserve(pods.shape, pods.count());
 }
 
 Survey::Survey(const Sources& sources) : sources_(sources) {
@@ -36,7 +35,7 @@ Survey::Survey(const Sources& sources) : sources_(sources) {
   });
   snapshot_ = std::make_unique<Placement>(placement);
   rehearsal_.emplace(sources.cluster, *snapshot_);
-  prepare(*rehearsal_, sources.cluster, sources.removals, sources.waiting, candidates_);
+  prepare(*rehearsal_, sources.cluster, sources.removals, candidates_);
 }
 
 std::optional<Survey::Findings> Survey::advance() {

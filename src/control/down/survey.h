@@ -6,14 +6,13 @@
 #include <vector>
 
 #include "control/down/eligibility.h"
-#include "control/up/waiting_pods.h"
 #include "plan/rehearsal.h"
 
 namespace bellows {
 
 // Closes the nodes that are going, spares the candidates, and holds room for every expected pod.
 void prepare(Rehearsal& rehearsal, const Cluster& cluster, const Removals& removals,
-             const WaitingPods& waiting, std::span<const Candidate> candidates);
+             std::span<const Candidate> candidates);
 
 // One pass over all nodes, to find those that the cluster could do without all together. It works
 // on a snapshot, a slice at a time, so that it never delays a scale-up.
@@ -24,7 +23,6 @@ class Survey {
     Fleet& fleet;
     const Eligibility& eligibility;
     const Removals& removals;
-    const WaitingPods& waiting;
     const DrainRules& rules;
     const Turn& turn;
     const std::map<NodeName, Instant>& unneeded_before;

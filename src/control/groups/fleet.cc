@@ -149,6 +149,7 @@ void Fleet::update(TrackedGroup& group) {
     group.census.postpone_deadlines(turn_.now() - group.frozen_at, turn_.now());
   }
   if (before == Hold::kStopped && group.hold != Hold::kStopped) {
+    group.backoff.reset();
     group.census.restart_deadlines(turn_.now());
     group.census.expect_boots_until(turn_.now() + kWakingTime);
   }

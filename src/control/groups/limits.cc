@@ -6,6 +6,7 @@ namespace bellows {
 namespace {
 
 const Symbol kTypeLabel("type");
+constexpr std::string_view kGpuPrefix = "--gpu-total=";
 
 std::int64_t in_mib(std::int64_t gib) { return std::min(gib, INT64_MAX / 1024) * 1024; }
 
@@ -18,7 +19,7 @@ Limits::Limits(const ClusterLimits& limits, const Fleet& fleet, const Placement&
   limits_.push_back(
       {std::string(kMemory), {in_mib(limits.memory_gib.min), in_mib(limits.memory_gib.max)}});
   for (const ClusterLimits::Gpu& gpu : limits.gpus) {
-    limits_.push_back({fmt::format("--gpu-total={}", gpu.type), gpu.count, 0, gpu.type});
+    limits_.push_back({fmt::format("{}{}", kGpuPrefix, gpu.type), gpu.count, 0, gpu.type});
   }
 
   for (const NodeId id : fleet.totals().serving) add(placement.node(id), 1);
@@ -57,6 +58,17 @@ std::optional<std::string> Limits::needs(const Node& node) const {
     if (share > 0 && limit.range.min > 0 && limit.used - share < limit.range.min) return limit.name;
   }
   return std::nullopt;
+}
+
+std::string Limits::refusal_text(std::string_view quota) {
+  const auto cluster_wide = [](std::string_view resource) {
+    return fmt::format("exceeded quota: \"cluster-wide\", resources: {}", resource);
+  };
+  if (quota == kNodes) return "max total nodes in cluster reached";
+  if (quota == kCores) return cluster_wide("cpu");
+  if (quota == kMemory) return cluster_wide("memory");
+  if (quota.starts_with(kGpuPrefix)) return cluster_wide(quota.substr(kGpuPrefix.size()));
+  return fmt::format("exceeded quota: \"{}\"", quota);
 }
 
 std::optional<std::string> Limits::metric_reason(std::string_view limit) {

@@ -27,6 +27,9 @@ class Limits {
   // The limit whose minimum would be broken if this node went.
   std::optional<std::string> needs(const Node& node) const;
 
+  // What a waiting pod is told of a limit or a cloud's quota, in upstream's words.
+  static std::string refusal_text(std::string_view quota);
+
   // The reason label of the metric that counts what a limit prevented, if it has one.
   static std::optional<std::string> metric_reason(std::string_view limit);
 

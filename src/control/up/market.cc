@@ -19,8 +19,8 @@ std::optional<std::string> why_not_selling(const TrackedGroup& group, Instant no
 }  // namespace
 
 std::optional<std::string> why_not_growing(const TrackedGroup& group, Instant now) {
-  if (group.hold == Hold::kStopped) return "node group is stopped";
-  if (group.hold == Hold::kFrozen) return "node group is paused or cannot be read";
+  if (group.hold == Hold::kStopped) return "stopped";
+  if (group.hold == Hold::kFrozen) return "paused or unreadable";
   if (!group.is_healthy) return "not ready for scale-up";
   if (group.is_backed_off(now)) return "in backoff after failed scale-up";
   return std::nullopt;

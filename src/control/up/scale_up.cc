@@ -188,7 +188,7 @@ std::string ScaleUp::explain(const Purchase::Outcome& outcome, const Market& mar
             fmt::format("Max total nodes in cluster reached: {}", options_.limits.max_nodes));
       }
     }
-    return fmt::format("exceeded quota: \"{}\"", quota.name);
+    return Limits::refusal_text(quota.name);
   };
   std::map<std::string, int> reasons = market.absentees();
   for (const Objection& objection : outcome.unmet) {
