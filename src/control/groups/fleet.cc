@@ -237,7 +237,7 @@ void Fleet::count_members(TrackedGroup& group) {
   const Census::Setbacks setbacks = group.census.take(
       group.report, {cluster_, readiness_, group.settings.values,
                      next.empty() ? kNothing : next.front().node.allocatable, turn_.now()});
-  if (!group.is_writable()) return;
+  if (!group.is_writable() || group.may_serve_another_cluster()) return;
   if (was_growing && !setbacks.failures.empty()) {
     setbacks_.growth_failed(group, setbacks.failures.front(),
                             static_cast<int>(setbacks.failures.size()));

@@ -119,7 +119,8 @@ void Orders::remove(TrackedGroup& group, RemoveInstances order, Turn::Then then)
 void Orders::clear_away(TrackedGroup& group) {
   const Census& census = group.census;
   if (!group.is_writable() || group.hold != Hold::kNone || group.ordered ||
-      census.dead() + census.written_off() == 0 || !turn_.reached(group.next_cleanup)) {
+      census.dead() + census.written_off() == 0 || group.may_serve_another_cluster() ||
+      !turn_.reached(group.next_cleanup)) {
     return;
   }
 

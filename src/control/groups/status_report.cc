@@ -14,6 +14,11 @@ std::vector<std::string> problems_of(const TrackedGroup& group) {
   if (!group.is_managed() && group.report.selection != Selection::kUnselected) {
     problems.push_back("it is not managed: " + group.settings.why_unmanaged);
   }
+  if (group.is_managed() && group.census.arriving() == 0 && group.may_serve_another_cluster()) {
+    problems.emplace_back(
+        "it is left alone, since none of its running machines is a node of this cluster. If it "
+        "serves another, stop selecting it; if they are broken, delete them");
+  }
   return problems;
 }
 

@@ -26,6 +26,16 @@ int TrackedGroup::floor() const {
   return std::max(settings.values.min, has_any ? 1 : 0);
 }
 
+bool TrackedGroup::may_serve_another_cluster() const {
+  if (grown_at || ordered || forecast.learned() || census.has_served()) return false;
+  const auto is_running = [](const Member& member) {
+    return member.instance.state == InstanceState::kRunning;
+  };
+  const auto has_node = [](const Member& member) { return member.node.has_value(); };
+  return std::ranges::any_of(census.members(), is_running) &&
+         std::ranges::none_of(census.members(), has_node);
+}
+
 bool TrackedGroup::has_instance_stopped_by_other() const {
   return std::ranges::any_of(report.instances, [&](const Instance& instance) {
     return instance.state == InstanceState::kStopped && !parked.contains(instance.id);

@@ -68,6 +68,9 @@ struct TrackedGroup {
   // The least that draining may leave it with.
   int floor() const;
 
+  // It runs machines that we did not order, and none has ever been a node here.
+  bool may_serve_another_cluster() const;
+
   bool has_instance_stopped_by_other() const;
   std::vector<InstanceId> restartable() const;
   GroupMemory memory() const;

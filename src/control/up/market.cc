@@ -21,7 +21,7 @@ std::optional<std::string> why_not_selling(const TrackedGroup& group, Instant no
 std::optional<std::string> why_not_growing(const TrackedGroup& group, Instant now) {
   if (group.hold == Hold::kStopped) return "stopped";
   if (group.hold == Hold::kFrozen) return "paused or unreadable";
-  if (!group.is_healthy) return "not ready for scale-up";
+  if (!group.is_healthy || group.may_serve_another_cluster()) return "not ready for scale-up";
   if (group.is_backed_off(now)) return "in backoff after failed scale-up";
   return std::nullopt;
 }
