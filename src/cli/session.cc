@@ -1,7 +1,5 @@
 #include "cli/session.h"
 
-#include <absl/cleanup/cleanup.h>
-
 #include "base/text.h"
 #include "cloud/unread.h"
 
@@ -81,10 +79,6 @@ Result<std::unique_ptr<Session>> Session::open(const Configuration& configuratio
 Result<Session::Survey> Session::survey(std::span<const GroupRule> rules) {
   const auto factory = provider_factory(configuration_.provider, configuration_.daemon.client);
   if (!factory) return std::unexpected(factory.error());
-
-  // That provider tidies up after a crashed leader, which is no job for a command that looks.
-  if (configuration_.provider.name == "clusterapi") http_.allow_writes_until(Instant());
-  const absl::Cleanup lift_fence = [this] { http_.allow_writes_until(kNever); };
 
   Collector collector(loop_);
   const auto made = (*factory)(loop_, http_, *cluster_);

@@ -67,7 +67,7 @@ Task<Outcome> Executor::list_pods(ListPods order) {
 Task<Result<>> Executor::evict(EvictPod order) {
   const std::string uid = order.pod.uid.text();
   const Json eviction = {
-      {"apiVersion", "policy/v1"},
+      {"apiVersion", "policy/v1beta1"},  // The one version that old and new servers both take.
       {"kind", "Eviction"},
       {"metadata", {{"name", order.pod.name}, {"namespace", order.pod.ns.str()}}},
       {"deleteOptions",
