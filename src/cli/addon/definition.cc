@@ -253,10 +253,10 @@ class Reader {
       trial.daemon.leader_elect = false;
     }
     addon_.permissions = needed_permissions(trial.daemon);
-    if (minor_version().value_or(22) < 22) {
+    if (minor_version().value_or(21) < 21) {
       note(orchestrator_,
-           "Kubernetes before 1.22 lacks the evictions that bellows sends, so only "
-           "empty nodes can be removed");
+           "before Kubernetes 1.21 bellows cannot read disruption budgets, so it may begin a drain "
+           "that a budget then stops");
     }
   }
 
