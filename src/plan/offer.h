@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -15,9 +16,13 @@ namespace bellows {
 struct PredictedNode {
   Node node;  // Without a name or a hostname label.
   std::vector<Shape> daemons;
+  int peers = 0;  // How many nodes its group has in the same zone.
 
   Resources free() const;  // What its daemons leave.
 };
+
+// Which zone gets a group's next node after `ahead` others: the cloud fills the emptiest first.
+std::size_t next_zone(std::span<const PredictedNode> zones, int ahead = 0);
 
 // Adds the node and its daemons under a name that no other node of the placement has.
 NodeId add_predicted(Placement& placement, const PredictedNode& predicted);
@@ -26,8 +31,7 @@ NodeId add_predicted(Placement& placement, const PredictedNode& predicted);
 struct Offer {
   GroupId group;
 
-  // Never empty. The k-th node bought is expected to be next[k % next.size()]; they differ only
-  // in a group that spans zones, and the buyer cannot choose among them.
+  // A node of each of its zones; never empty. The buyer cannot choose among them: see next_zone.
   std::vector<PredictedNode> next;
 
   int size = 0;

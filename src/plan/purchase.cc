@@ -25,13 +25,19 @@ struct Draft {
   Cart cart;
 };
 
-// Returns whether there were any.
-bool drop_unused_nodes(Draft& draft) {
+// Returns whether there were any. With `keep_zones`, a node stays if a later one that is used would
+// land in another zone without it.
+bool drop_unused_nodes(const Problem& problem, Draft& draft, bool keep_zones) {
   absl::flat_hash_set<NodeId> used;
   for (const Seat& seat : draft.packer.seats()) used.insert(seat.node);
-  const std::vector items(draft.cart.items().begin(), draft.cart.items().end());
-  for (const Cart::Item& item : items) {
-    if (!used.contains(item.node)) draft.cart.remove(item.node);
+  absl::flat_hash_set<OfferId> is_kept;
+  const std::vector items(draft.cart.items().rbegin(), draft.cart.items().rend());
+  for (const auto& [offer, node] : items) {
+    if (!used.contains(node)) {
+      if (!is_kept.contains(offer)) draft.cart.remove(node);
+    } else if (keep_zones && problem.offers[offer].next.size() > 1) {
+      is_kept.insert(offer);
+    }
   }
   return items.size() != draft.cart.items().size();
 }
@@ -45,6 +51,7 @@ Draft settle(const Problem& problem) {
   // A lone pod is known to fit no node by now, and cannot miss the one bought for it.
   const bool is_lone = problem.pod_count == 1;
   std::vector<Cart::Item> ordered;
+  bool has_detoured = false;
   for (int drafts = 1;; ++drafts) {
     Trial trial(problem.placement);
     Draft draft{Packer(problem), Cart(problem)};
@@ -61,7 +68,9 @@ Draft settle(const Problem& problem) {
 
     const bool has_bought = draft.packer.seats().size() > seated;
     const bool is_last = is_lone || drafts == kMaxDrafts;
-    const bool has_dropped = (!has_bought || is_last) && drop_unused_nodes(draft);
+    has_detoured |= draft.cart.has_detoured();
+    const bool has_dropped =
+        (!has_bought || is_last) && drop_unused_nodes(problem, draft, has_detoured || is_last);
     if (is_last || (!has_bought && !has_dropped)) {
       trial.keep();
       return draft;
@@ -112,15 +121,21 @@ void add_objections(const Problem& problem, const Draft& draft, Purchase& purcha
   if (unmet.empty()) return;
 
   for (OfferId offer = 0; offer < problem.offers.size(); ++offer) {
-    const Trial trial(problem.placement);
-    const NodeId node = add_predicted(problem.placement, draft.cart.next(offer));
-    const auto limit = draft.cart.limit(offer);
-    for (const WantId want : unmet) {
-      std::vector<Objection>& objections = purchase.outcomes[want].unmet;
-      if (auto refusal = problem.fit.refusal(problem.wants[want].shape, node)) {
-        objections.push_back({problem.offers[offer].group, std::move(*refusal)});
-      } else if (limit) {
-        objections.push_back(*limit);
+    const GroupId& group = problem.offers[offer].group;
+    for (const int nodes : draft.cart.distances(offer)) {
+      const Trial trial(problem.placement);
+      const NodeId node = add_predicted(problem.placement, draft.cart.next(offer, nodes - 1));
+      const auto limit = draft.cart.limit(offer, nodes);
+      for (const WantId want : unmet) {
+        std::vector<Objection>& objections = purchase.outcomes[want].unmet;
+        const bool has_objected = !objections.empty() && objections.back().group == group;
+        if (auto refusal = problem.fit.refusal(problem.wants[want].shape, node)) {
+          if (!has_objected) objections.push_back({group, std::move(*refusal)});
+        } else if (limit) {
+          // What keeps the pod from a zone that suits it says more than another zone's refusal.
+          if (has_objected) objections.pop_back();
+          objections.push_back(*limit);
+        }
       }
     }
   }

@@ -10,8 +10,8 @@ const Symbol kMemory("memory");
 const std::array kAlwaysIgnored = {kHostnameLabel,
                                    kZoneLabel,
                                    kRegionLabel,
-                                   Symbol("failure-domain.beta.kubernetes.io/zone"),
-                                   Symbol("failure-domain.beta.kubernetes.io/region"),
+                                   kBetaZoneLabel,
+                                   kBetaRegionLabel,
                                    Symbol("beta.kubernetes.io/fluentd-ds-ready"),
                                    Symbol("kops.k8s.io/instancegroup")};
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <random>
 
@@ -35,6 +36,17 @@ struct Market {
     }
   }
 
+  // One group in the zones a, b and c, which have this many of its nodes.
+  Offer& sell_across_zones(std::string_view name, int cores, int gib,
+                           std::array<int, 3> peers = {}) {
+    Offer& offer = sell(name, cores, gib);
+    const Node node = offer.next[0].node;
+    offer.next = {{in_zone(node, "a"), {}, peers[0]},
+                  {in_zone(node, "b"), {}, peers[1]},
+                  {in_zone(node, "c"), {}, peers[2]}};
+    return offer;
+  }
+
   void want(const PodShape& shape, int count) { demands.push_back({Shape(shape), count}); }
 
   // A node of the offer with no room left.
@@ -59,8 +71,9 @@ struct Market {
     for (const auto& [group, count] : purchase.orders) {
       Offer& offer = offer_of(group);
       for (int n = 0; n < count; ++n) {
-        nodes.push_back(offer.next.front());
-        std::ranges::rotate(offer.next, offer.next.begin() + 1);
+        PredictedNode& emptiest = *std::ranges::min_element(offer.next, {}, &PredictedNode::peers);
+        nodes.push_back(emptiest);
+        ++emptiest.peers;
         ++offer.size;
       }
     }

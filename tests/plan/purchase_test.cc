@@ -149,12 +149,48 @@ TEST_F(Buying, BuysNoMoreThanASpreadCanUseWhenAZoneIsFull) {
 }
 
 TEST_F(Buying, SpreadsOverTheZonesOfOneGroup) {
-  Offer& offer = sell("g", 4, 16);
-  const Node node = offer.next[0].node;
-  offer.next = {{in_zone(node, "a")}, {in_zone(node, "b")}, {in_zone(node, "c")}};
+  sell_across_zones("g", 4, 16);
   want(with_spread(make_shape("web", 2000), kZoneLabel), 12);
   EXPECT_EQ(orders(), (Orders{{"g", 6}}));
   expect_all_placed();
+}
+
+TEST_F(Buying, GrowsAGroupUntilTheCloudReachesThePodsZone) {
+  sell_across_zones("g", 4, 16);
+  want(selecting(make_shape("db", 4000), kZoneLabel.str(), "b"), 1);
+  for (const std::string_view expander : {"", "least-waste", "priority"}) {
+    offers[0].next[1].peers = 0;
+    demands[0].count = 1;
+    EXPECT_EQ(orders_by(expander), (Orders{{"g", 2}})) << expander;
+    demands[0].count = 2;
+    EXPECT_EQ(orders(), (Orders{{"g", 5}})) << expander;
+    offers[0].next[1].peers = 2;  // The others must catch up first.
+    EXPECT_EQ(orders(), (Orders{{"g", 9}})) << expander;
+    expect_all_placed();
+  }
+}
+
+TEST_F(Buying, CountsTheNodesOnTheWayToAZoneAgainstAGroup) {
+  sell_across_zones("wide", 4, 16);
+  sell("zonal", 5, 20, Labels{{kZoneLabel.str(), "c"}});
+  want(selecting(make_shape("db", 4000), kZoneLabel.str(), "c"), 1);
+  for (const std::string_view expander : {"", "least-waste", "least-nodes", "price"}) {
+    EXPECT_EQ(orders_by(expander), (Orders{{"zonal", 1}})) << expander;
+  }
+  policy.priorities = Priorities::make({{1, {"wide"}}}).value();
+  EXPECT_EQ(orders_by("priority"), (Orders{{"wide", 3}}));
+}
+
+TEST_F(Buying, BuysNothingTowardsAZoneThatALimitPutsOutOfReach) {
+  Offer& offer = sell_across_zones("g", 4, 16);
+  want(selecting(make_shape("db"), kZoneLabel.str(), "c"), 1);
+  offer.quotas = {{"cores", 11, 4}};
+  EXPECT_EQ(orders(), Orders{});
+  EXPECT_EQ(std::get<QuotaExceeded>(plan().outcomes[0].unmet.at(0).why).name, "cores");
+  offer.max_size = 2;
+  const std::vector<Objection> unmet = plan().outcomes[0].unmet;
+  ASSERT_EQ(unmet.size(), 1);
+  EXPECT_TRUE(std::holds_alternative<GroupFull>(unmet[0].why));
 }
 
 TEST_F(Buying, SpreadsOverHostnames) {
@@ -318,6 +354,28 @@ TEST(Stability, NothingMoreIsBoughtWhileTheNodesAreOnTheirWay) {
       change += placed(second.outcomes[index]) - placed(first.outcomes[index]);
     }
     EXPECT_GE(change, 0);
+  }
+}
+
+TEST(Stability, GroupsThatSpanZonesBringWhatWasPlannedWithinTheirLimits) {
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    SCOPED_TRACE(fmt::format("seed {}", seed));
+    std::mt19937 random(seed);
+    Market market;
+    fill_at_random(market, random, true);
+    market.offers.resize(seed % 2);
+    const int quota = between(random, 1, 60);
+    market.sell_across_zones("wide", 8, 32, {between(random, 0, 3), between(random, 0, 3), 1})
+        .quotas = {{"nodes", quota, 1}};
+
+    const Purchase first = market.plan();
+    for (const PredictedNode& node : market.order(first, random)) {
+      add_predicted(market.cluster.placement(), node);
+    }
+    Offer& wide = market.offers.back();
+    EXPECT_LE(wide.size, quota);
+    wide.quotas[0].remaining -= wide.size;
+    EXPECT_EQ(orders_of(market.plan()), Orders{});
   }
 }
 

@@ -74,18 +74,12 @@ Resources static_requests(NodeId id, const Forecast::Sources& sources) {
   return total;
 }
 
-// A cloud keeps a group's zones even, so the emptiest comes first.
-std::vector<Labels> zones_by_need(std::vector<Labels> zones, std::span<const Member> members,
-                                  const Placement& placement) {
-  if (zones.empty()) return {Labels()};
-  std::map<Symbol, int> population;
-  for (const Member& member : members) {
-    if (is_serving(member.standing))
-      ++population[placement.node(*member.node).labels.get(kZoneLabel)];
-  }
-  std::ranges::stable_sort(zones, {},
-                           [&](const Labels& zone) { return population[zone.get(kZoneLabel)]; });
-  return zones;
+int count_in_zone(const Labels& zone, std::span<const Member> members, const Placement& placement) {
+  if (zone.empty()) return 0;
+  return static_cast<int>(std::ranges::count_if(members, [&](const Member& member) {
+    return is_serving(member.standing) &&
+           placement.node(*member.node).labels.get(kZoneLabel) == zone.get(kZoneLabel);
+  }));
 }
 
 }  // namespace
@@ -97,8 +91,9 @@ void Forecast::update(const NodeTemplate& definition, std::span<const Member> me
   if (!learned_ && !states_size(definition)) return;
 
   const Node common = describe(definition, sources.readiness);
-  for (const Labels& zone : zones_by_need(definition.zones, members, sources.cluster.placement())) {
-    PredictedNode predicted{common};
+  for (const Labels& zone : definition.zones.empty() ? std::vector<Labels>(1) : definition.zones) {
+    PredictedNode predicted{.node = common,
+                            .peers = count_in_zone(zone, members, sources.cluster.placement())};
     predicted.node.labels.overlay(zone);
     predicted.node.labels.erase(kHostnameLabel);
     if (!learned_) add_older_label_names(predicted.node.labels);

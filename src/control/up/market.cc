@@ -60,7 +60,7 @@ std::vector<Offer> Market::offers() const {
     // The nodes already on their way take the first places in the round of zones.
     std::vector<PredictedNode>& next = offers.back().next;
     const int ahead = group.awaited() + size_of(group) - group.size();
-    std::ranges::rotate(next, next.begin() + ahead % std::ssize(next));
+    for (int n = 0; n < ahead; ++n) ++next[next_zone(next)].peers;
   }
   return offers;
 }

@@ -152,7 +152,7 @@ void ScaleUp::expect_arrivals(const std::map<GroupId, Growth>& growths) {
     const auto growth = growths.find(id);
     const int awaited = group.awaited() + (growth == growths.end() ? 0 : growth->second.nodes);
     for (int k = 0; k < awaited && !next.empty(); ++k)
-      add_predicted(placement, next[k % next.size()]);
+      add_predicted(placement, next[next_zone(next, k)]);
   }
 }
 

@@ -113,7 +113,7 @@ std::optional<std::size_t> Auction::winner(const Packer& packer,
     ++previews;
     const double worth =
         worth_of(fill, packer, bidder.room, least(bidder.room, queued).value(), queued.value());
-    bidder.last_score = {urgency_of(fill.pods, problem), for_price(worth, bidder)};
+    bidder.last_score = {urgency_of(fill.pods, problem), for_price(worth / fill.nodes, bidder)};
     bidder.rests_until = round_ + kRestRounds;
     best = std::max(best, std::optional(rank(index, bidder.last_score)));
   }

@@ -65,9 +65,12 @@ class Buyer {
 
  private:
   static int buy(const std::vector<OfferId>& offers, Packer& packer, Cart& cart, int most) {
-    int nodes = 0;
-    while (nodes < most && cart.buy_from_smallest(offers, packer, always)) ++nodes;
-    return nodes;
+    const auto bought = [&, before = cart.items().size()] {
+      return static_cast<int>(cart.items().size() - before);
+    };
+    while (bought() < most && cart.buy_from_smallest(offers, packer, always)) {
+    }
+    return bought();
   }
 
   std::vector<OfferId> sellers(OfferId offer) const {
@@ -91,7 +94,9 @@ class Buyer {
 
     const int most = std::max(1, trial_nodes_left_ / 2 / static_cast<int>(options.size()));
     for (Option& option : options) {
-      if (needs_packing() && option.pods.pods > 1) option = pack(option, most);
+      const bool is_one_node =
+          option.pods.pods == 1 && problem_.offers[option.offer].next.size() == 1;
+      if (needs_packing() && !is_one_node) option = pack(option, most);
     }
     std::erase_if(options, [](const Option& option) { return option.nodes == 0; });
     return options;
@@ -117,7 +122,7 @@ class Buyer {
       pods = pods + problem_.wants[seat.want].load;
     }
     double scale = 1;
-    if (nodes == most) {
+    if (nodes >= most) {
       double possible = nodes;
       for (const OfferId offer : offers) possible += cart.headroom(offer);
       scale = std::min(possible / nodes, admitted.pods.value() / pods.value());

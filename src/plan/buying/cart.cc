@@ -20,16 +20,16 @@ Cart::Cart(const Problem& problem) : problem_(&problem), counts_(problem.offers.
   quotas_of_ = std::make_shared<const decltype(quotas_of)>(std::move(quotas_of));
 }
 
-std::optional<Objection> Cart::limit(OfferId id) const {
+std::optional<Objection> Cart::limit(OfferId id, int nodes) const {
   const Offer& offer = problem_->offers[id];
-  if (size(id) >= offer.max_size) return Objection{offer.group, GroupFull{}};
+  if (size(id) > offer.max_size - nodes) return Objection{offer.group, GroupFull{}};
   for (std::size_t index = 0; index < offer.quotas.size(); ++index) {
     const Quota& quota = offer.quotas[index];
-    if (quota.per_node > 0 && quota.per_node > quota_left_[(*quotas_of_)[id][index]]) {
+    if (quota.per_node > 0 && quota_left_[(*quotas_of_)[id][index]] / quota.per_node < nodes) {
       return Objection{offer.group, QuotaExceeded{quota.name}};
     }
   }
-  if (headroom(id) == 0) return Objection{offer.group, QuotaExceeded{"max-nodes-per-scaleup"}};
+  if (headroom(id) < nodes) return Objection{offer.group, QuotaExceeded{"max-nodes-per-scaleup"}};
   return std::nullopt;
 }
 
@@ -44,9 +44,20 @@ int Cart::headroom(OfferId id) const {
   return static_cast<int>(std::max<std::int64_t>(nodes, 0));
 }
 
-const PredictedNode& Cart::next(OfferId offer) const {
-  const std::vector<PredictedNode>& nodes = problem_->offers[offer].next;
-  return nodes[static_cast<std::size_t>(counts_[offer]) % nodes.size()];
+const PredictedNode& Cart::next(OfferId offer, int ahead) const {
+  const std::vector<PredictedNode>& zones = problem_->offers[offer].next;
+  return zones[next_zone(zones, counts_[offer] + ahead)];
+}
+
+absl::InlinedVector<int, 4> Cart::distances(OfferId offer) const {
+  absl::InlinedVector<int, 4> found;
+  for (const PredictedNode& zone : problem_->offers[offer].next) {
+    int ahead = 0;
+    while (&next(offer, ahead) != &zone) ++ahead;
+    found.push_back(ahead + 1);
+  }
+  std::ranges::sort(found);
+  return found;
 }
 
 void Cart::charge(OfferId offer, int nodes) {
@@ -74,26 +85,50 @@ Fill Cart::preview(OfferId offer, Packer& packer, Filter allowed) const {
   const auto is_wanted = [&](WantId want) {
     return problem_->admits(offer, want) && allowed(offer, want);
   };
-  if (headroom(offer) == 0 || std::ranges::none_of(packer.queue(), is_wanted)) return {};
+  Fill nothing;
+  if (headroom(offer) == 0 || std::ranges::none_of(packer.queue(), is_wanted)) return nothing;
   const Trial trial(problem_->placement);
-  return packer.preview(add_predicted(problem_->placement, next(offer)), is_wanted);
+  int added = 0;
+  for (const int nodes : distances(offer)) {
+    if (nodes > headroom(offer)) break;
+    NodeId last{};
+    while (added < nodes) last = add_predicted(problem_->placement, next(offer, added++));
+    Fill fill = packer.preview(last, is_wanted);
+    fill.nodes = nodes;
+    if (!fill.pods.empty()) return fill;
+    nothing.may_take_more |= fill.may_take_more;
+  }
+  return nothing;
 }
 
-bool Cart::buy_from_smallest(std::vector<OfferId> offers, Packer& packer, Filter allowed) {
-  std::ranges::stable_sort(offers, {}, [&](OfferId offer) { return size(offer); });
+bool Cart::buy_from_smallest(const std::vector<OfferId>& offers, Packer& packer, Filter allowed) {
+  std::vector<std::pair<int, OfferId>> choices;
   for (const OfferId offer : offers) {
+    for (const int nodes : distances(offer)) {
+      if (nodes <= headroom(offer)) choices.emplace_back(nodes, offer);
+    }
+  }
+  std::ranges::stable_sort(choices, {}, [&](const auto& choice) {
+    return std::pair(choice.first, size(choice.second));
+  });
+  for (const auto& [nodes, offer] : choices) {
     const auto is_wanted = [&](WantId want) {
       return problem_->admits(offer, want) && allowed(offer, want);
     };
-    if (headroom(offer) == 0 || std::ranges::none_of(packer.queue(), is_wanted)) continue;
+    if (std::ranges::none_of(packer.queue(), is_wanted)) continue;
     Trial trial(problem_->placement);
-    const NodeId node = add(offer);
-    if (!packer.take(node, is_wanted).pods.empty()) {
+    const std::size_t before = items_.size();
+    for (int n = 0; n < nodes; ++n) add(offer);
+    if (!packer.take(items_.back().node, is_wanted).pods.empty()) {
+      // A spread may now have a use for the nodes on the way.
+      for (std::size_t n = before; n + 1 < items_.size(); ++n)
+        packer.take(items_[n].node, is_wanted);
+      has_detoured_ |= nodes > 1;
       trial.keep();
       return true;
     }
-    packer.vacate(node);
-    remove(node);
+    packer.vacate(items_.back().node);
+    while (items_.size() > before) remove(items_.back().node);
   }
   return false;
 }

@@ -17,6 +17,7 @@ struct Fill {
   std::vector<WantId> pods;
   std::vector<WantId> refused;  // They had the room, and a filter said no.
   bool may_take_more = false;   // Once other pods have found their places.
+  int nodes = 1;                // With those that the cloud must first add in other zones.
 };
 
 struct Seat {
