@@ -8,6 +8,11 @@
 
 namespace bellows {
 
+inline Refusal cannot_evaluate(std::string cause) {
+  return {Filter::kUnevaluable, "pod has a constraint that bellows cannot evaluate",
+          std::move(cause)};
+}
+
 // Where a filter puts its reason, if anyone asked for one. A search pays for no words.
 class Explanation {
  public:

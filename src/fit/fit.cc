@@ -20,8 +20,7 @@ struct Fit::Filters {
 
   bool fits_somewhere(Explanation why) const {
     if (!shape->unevaluable.empty()) {
-      return why.refuse(Filter::kUnevaluable, "pod has a constraint that bellows cannot evaluate",
-                        "{}", shape->unevaluable);
+      return why.is_wanted() && why.refuse(cannot_evaluate(shape->unevaluable.str()));
     }
     return !volumes || !volumes->obstacle() || why.refuse(*volumes->obstacle());
   }

@@ -52,6 +52,13 @@ VolumeFilters::VolumeFilters(const Storage& storage, Placement& placement, const
     obstacle_ = add(use);
     if (obstacle_) return;
   }
+  for (const DriverVolume& volume : to_attach_) {
+    const CsiDriver* driver = storage.driver(volume.driver);
+    if (driver == nullptr || driver->unevaluable.empty()) continue;
+    obstacle_ =
+        cannot_evaluate(fmt::format("CSI driver {} has {}", volume.driver, driver->unevaluable));
+    return;
+  }
   std::ranges::sort(unbound_, {}, [](const Unbound& each) {
     return std::tie(each.claim->terms.bytes, each.claim->ref.name);
   });

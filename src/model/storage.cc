@@ -118,9 +118,8 @@ const Volume* Storage::match(const Claim& claim, const Node& node,
 
 bool Storage::has_capacity(const Claim& claim, const Node& node) const {
   const StorageClass* storage_class = class_of(claim);
-  const CsiDriver* driver =
-      storage_class != nullptr ? drivers_.find({{}, storage_class->provisioner}) : nullptr;
-  if (driver == nullptr || !driver->reports_capacity) return true;
+  const CsiDriver* maker = storage_class != nullptr ? driver(storage_class->provisioner) : nullptr;
+  if (maker == nullptr || !maker->reports_capacity) return true;
   bool enough = false;
   capacities_by_node_.candidates(
       claim.terms.storage_class, node.labels, [&](const StorageCapacity& capacity) {
@@ -146,7 +145,8 @@ DriverVolume Storage::attached_as(const Claim& claim) const {
 }
 
 const std::map<Symbol, int>& Storage::attach_limits(const Node& node) const {
-  const CsiNode* csi = csi_nodes_.find({{}, node.name});
+  // A node that is starting has a CSINode before its drivers are in it, so a prediction wins.
+  const CsiNode* csi = node.attach_limits.empty() ? csi_nodes_.find({{}, node.name}) : nullptr;
   return csi != nullptr ? csi->attach_limits : node.attach_limits;
 }
 

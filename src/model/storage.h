@@ -29,6 +29,7 @@ class Storage {
   const Claim* claim(const ScopedName& name) const { return claims_.find(name); }
   const Volume* volume(const Symbol& name) const { return volumes_.find({{}, name}); }
   const StorageClass* class_of(const Claim& claim) const;
+  const CsiDriver* driver(const Symbol& name) const { return drivers_.find({{}, name}); }
   const std::set<ScopedName>& unbound_claims() const { return unbound_claims_; }
 
   // Whether the claim is left unbound until a pod that uses it has a node.

@@ -125,6 +125,7 @@ struct CsiNode {
 struct CsiDriver {
   ObjectRef ref;
   bool reports_capacity = false;
+  Symbol unevaluable;  // Names a rule of its own that bellows cannot evaluate.
 
   bool operator==(const CsiDriver&) const = default;
 };

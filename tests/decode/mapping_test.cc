@@ -212,5 +212,58 @@ TEST(BadFields, AreNamedAndErrOnTheSafeSide) {
   }
 }
 
+TEST(Pods, NameWhatCannotBeEvaluated) {
+  const std::string_view restart = "node feature RestartAllContainersOnContainerExits";
+  for (const auto& [spec, cause] : std::map<std::string_view, std::string_view>{
+           {"resourceClaims: [{name: gpu}]", "device claims"},
+           {"containers: [{resources: {requests: {deviceclass.resource.kubernetes.io/gpu: 1}}}]",
+            "device claims"},
+           {"containers: [{restartPolicyRules: [{action: RestartAllContainers}]}]", restart},
+           {"initContainers: [{restartPolicyRules: [{action: RestartAllContainers}]}]", restart},
+           {"containers: [{restartPolicyRules: [{action: Restart}]}]", ""},
+           {"hostNetwork: true, hostUsers: false", "node feature UserNamespacesHostNetworkSupport"},
+           {"hostNetwork: true", ""},
+           {"hostUsers: false", ""}}) {
+    EXPECT_EQ(pod(fmt::format("spec: {{{}}}", spec)).shape->unevaluable.str(), cause) << spec;
+  }
+  EXPECT_EQ(
+      good<CsiDriver>(Kind::kCsiDriver, "spec: {preventPodSchedulingIfMissing: true}").unevaluable,
+      "preventPodSchedulingIfMissing");
+  EXPECT_EQ(
+      good<CsiDriver>(Kind::kCsiDriver, "spec: {preventPodSchedulingIfMissing: false}").unevaluable,
+      "");
+}
+
+TEST(BadStorage, NeverGivesAPodAPlace) {
+  const auto bad = [](Kind kind, std::string_view yaml) {
+    const Decoded decoded = decode_yaml(kind, yaml);
+    EXPECT_TRUE(decoded.fault && decoded.fault->message.contains("ns/it")) << yaml;
+    return decoded.change.value();
+  };
+  for (const auto& [kind, yaml] : std::vector<std::pair<Kind, std::string_view>>{
+           {Kind::kVolumeClaim, "spec: {resources: {requests: {storage: lots}}}"},
+           {Kind::kVolumeClaim, "spec: {accessModes: ReadWriteOncePod}"},
+           {Kind::kVolumeClaim, "metadata: {annotations: [a]}"},
+           {Kind::kVolume, "spec: {nodeAffinity: {required: {nodeSelectorTerms: 3}}}"},
+           {Kind::kVolume, "spec: {awsElasticBlockStore: {volumeID: []}}"},
+           {Kind::kVolume, "spec: {claimRef: mine}"},
+           {Kind::kStorageClass, "allowedTopologies: [{matchLabelExpressions: [7]}]"},
+           {Kind::kStorageCapacity, "{maximumVolumeSize: big, capacity: 1Ti}"}}) {
+    EXPECT_TRUE(std::holds_alternative<Gone>(bad(kind, yaml))) << yaml;
+  }
+  EXPECT_EQ(std::get<CsiNode>(
+                bad(Kind::kCsiNode, "spec: {drivers: [{name: d, allocatable: {count: few}}]}"))
+                .attach_limits,
+            (std::map<Symbol, int>{{Symbol("d"), 0}}));
+  EXPECT_FALSE(std::get<CsiDriver>(bad(Kind::kCsiDriver, "spec: {storageCapacity: []}"))
+                   .unevaluable.empty());
+  EXPECT_EQ(
+      std::get<VolumeAttachment>(bad(Kind::kVolumeAttachment, "spec: {nodeName: here, source: 3}"))
+          .node,
+      "here");
+  EXPECT_TRUE(std::get<Pod>(bad(Kind::kPod, "spec: {volumes: [{persistentVolumeClaim: data}]}"))
+                  .traits->is_unreadable);
+}
+
 }  // namespace
 }  // namespace bellows

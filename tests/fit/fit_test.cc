@@ -148,6 +148,24 @@ TEST_F(Fitting, APredictedNodeHasItsGroupsAttachLimit) {
       "node(s) exceed max volume count: needs 1 more of disk.example.com, has 1 of at most 1");
 }
 
+TEST_F(Fitting, AStartingNodeHasItsPredictedLimitBeforeItsDriverRegisters) {
+  cluster.apply(CsiNode{make_ref("a", "")});
+  Node once_ready = placement.node(a);
+  once_ready.attach_limits = {{kDriver, 1}};
+  placement.replace_node(a, std::make_shared<const Node>(once_ready));
+  placement.add_pod(a, claiming("first", "made"));
+  EXPECT_FALSE(fit.fits(claiming("second", "made"), a));
+}
+
+TEST_F(Fitting, ADriverThatCannotBeEvaluatedKeepsOnlyItsOwnPodsOut) {
+  cluster.apply(CsiDriver{.ref = make_ref(kDriver.str(), ""), .unevaluable = Symbol("a rule")});
+  EXPECT_EQ(
+      why(*claiming("data", "made"), a),
+      "pod has a constraint that bellows cannot evaluate: CSI driver disk.example.com has a rule");
+  add_free_volume("a1", "a");
+  EXPECT_EQ(why(*claiming("other", "local"), a), "fits");
+}
+
 TEST(DaemonRunsOn, HeedsSelectorsAndTaintsButNotRoom) {
   Node node = make_node("a", 0);
   EXPECT_TRUE(daemon_runs_on(make_shape("agent"), node));

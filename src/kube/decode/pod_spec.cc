@@ -102,6 +102,35 @@ bool claims_devices(const PodSource& pod) {
   return found;
 }
 
+bool restarts_all_containers(const Reader& spec) {
+  bool found = false;
+  for (const Field containers : {kInitContainers, kContainers}) {
+    spec.each(containers, [&](const Reader& container) {
+      container.each({25, "restartPolicyRules"}, [&](const Reader& rule) {
+        found |= rule.text({1, "action"}) == "RestartAllContainers";
+      });
+    });
+  }
+  return found;
+}
+
+// Empty if bellows can evaluate all that the pod asks for.
+std::string_view find_unevaluable(const PodSource& pod, const Resources& requests) {
+  const auto names_device_class = [](const auto& request) {
+    return request.first.str().starts_with("deviceclass.resource.kubernetes.io/");
+  };
+  if (claims_devices(pod) || std::ranges::any_of(requests.extended, names_device_class)) {
+    return "device claims";
+  }
+  // The features that the scheduler wants a node to have declared.
+  if (restarts_all_containers(pod.spec)) return "node feature RestartAllContainersOnContainerExits";
+  constexpr Field kHostUsers{37, "hostUsers"};
+  if (pod.spec.flag(kHostNetwork) && pod.spec.has(kHostUsers) && !pod.spec.flag(kHostUsers)) {
+    return "node feature UserNamespacesHostNetworkSupport";
+  }
+  return {};
+}
+
 bool has_local_storage(const Reader& spec, std::string_view exempt_list) {
   bool found = false;
   spec.each({1, "volumes"}, [&](const Reader& volume) {
@@ -149,7 +178,7 @@ PodShape read_shape(const PodSource& pod, const Symbol& ns, NodeRules rules) {
   shape.anti_affinity =
       read_affinity(affinity.child({3, "podAntiAffinity"}), shape, pod.is_template);
   shape.spread = read_spread(pod.spec, shape);
-  if (claims_devices(pod)) shape.unevaluable = Symbol("device claims");
+  shape.unevaluable = Symbol(find_unevaluable(pod, shape.requests));
   return shape;
 }
 

@@ -129,9 +129,10 @@ StorageClass read_class(const ApiObject& object) {
 CsiNode read_csi_node(const ApiObject& object) {
   CsiNode node{.ref = object.ref};
   object.body.child(kSpec).each({1, "drivers"}, [&](const Reader& driver) {
-    if (const auto count = driver.child({4, "allocatable"}).int32({1, "count"})) {
-      node.attach_limits[driver.symbol({1, "name"})] = *count;
-    }
+    const auto count = driver.child({4, "allocatable"}).int32({1, "count"});
+    // A limit that cannot be read is no reason to think that there is none.
+    if (count || driver.has_fault())
+      node.attach_limits[driver.symbol({1, "name"})] = count.value_or(0);
   });
   if (const auto plugins =
           annotation(object.metadata, "storage.alpha.kubernetes.io/migrated-plugins")) {
@@ -140,6 +141,16 @@ CsiNode read_csi_node(const ApiObject& object) {
     }
   }
   return node;
+}
+
+CsiDriver read_driver(const ApiObject& object) {
+  const Reader spec = object.body.child(kSpec);
+  CsiDriver driver{object.ref, spec.flag({4, "storageCapacity"})};
+  // Whether and when the driver will be installed on a new node cannot be foreseen.
+  constexpr Field kMustBeInstalled{11, "preventPodSchedulingIfMissing"};
+  if (spec.flag(kMustBeInstalled)) driver.unevaluable = Symbol(kMustBeInstalled.name);
+  if (spec.has_fault()) driver.unevaluable = Symbol(kUnreadableField);
+  return driver;
 }
 
 StorageCapacity read_capacity(const ApiObject& object) {
@@ -179,7 +190,7 @@ Change read_storage(Kind kind, const ApiObject& object) {
     case Kind::kCsiNode:
       return read_csi_node(object);
     case Kind::kCsiDriver:
-      return CsiDriver{object.ref, object.body.child(kSpec).flag({4, "storageCapacity"})};
+      return read_driver(object);
     default:
       return read_attachment(object);
   }
