@@ -26,6 +26,10 @@ bool is_denied(const Error& error) {
   return error.kind == ErrorKind::kForbidden && error.code != kUnauthorized;
 }
 
+bool is_built_in(const ApiResource& resource) {
+  return !resource.group.contains('.') || resource.group.ends_with(".k8s.io");
+}
+
 }  // namespace
 
 class Watch::Reflector {
@@ -57,7 +61,7 @@ class Watch::Reflector {
     RetryDelay soon(200ms, 8s);
     RetryDelay slowly(1s, 60s);
     while (true) {
-      const Result<> outcome = version_.empty() ? co_await list() : co_await follow();
+      const Result<> outcome = co_await list_or_follow();
       if (outcome) {
         soon.reset();
         slowly.reset();
@@ -65,8 +69,8 @@ class Watch::Reflector {
       }
 
       const Error& error = outcome.error();
-      spdlog::debug("Watching {}: {}", selection_.resource.name(), error.message);
-      if (error.kind == ErrorKind::kNotFound) {
+      spdlog::trace("Watching {}: {}", selection_.resource.name(), error.message);
+      if (error.kind == ErrorKind::kNotFound && may_be_unserved()) {
         begin_list();
         drop_unlisted();
         set_state(WatchState::kNotServed, error);
@@ -74,6 +78,24 @@ class Watch::Reflector {
         set_state(is_denied(error) ? WatchState::kForbidden : WatchState::kStale, error);
       }
       co_await loop_.sleep(state_ == WatchState::kStale ? soon.next() : slowly.next());
+    }
+  }
+
+  // A gateway that has lost its API server says 404 too, and that must not empty the cluster.
+  bool may_be_unserved() const {
+    const ApiResource& resource = selection_.resource;
+    return !resource.group.empty() && !(was_listed_ && is_built_in(resource));
+  }
+
+  // An exception would otherwise end the watch for good, and leave it looking fresh.
+  Task<Result<>> list_or_follow() {
+    try {
+      co_return version_.empty() ? co_await list() : co_await follow();
+    } catch (const std::exception& error) {
+      spdlog::error("Internal error watching {}: {}", selection_.resource.name(), error.what());
+      verdict_.cancel();
+      version_.clear();
+      co_return fail(ErrorKind::kUnavailable, "internal error: {}", error.what());
     }
   }
 
@@ -184,6 +206,7 @@ class Watch::Reflector {
 
   void end_list(std::string_view version) {
     is_listing_ = false;
+    was_listed_ = true;
     version_ = version;
     drop_unlisted();
     set_state(WatchState::kFresh, {});
@@ -203,7 +226,9 @@ class Watch::Reflector {
 
   void set_state(WatchState state, const Error& why) {
     synced_ |= state == WatchState::kFresh || state == WatchState::kNotServed;
-    if (std::exchange(state_, state) != state && handlers_.state) handlers_.state(state, why);
+    const bool is_new_state = std::exchange(state_, state) != state;
+    const bool is_new_cause = std::exchange(cause_, why.kind) != why.kind;
+    if ((is_new_state || is_new_cause) && handlers_.state) handlers_.state(state, why);
   }
 
   KubeClient& client_;
@@ -214,9 +239,11 @@ class Watch::Reflector {
   absl::flat_hash_map<Uid, Known> known_;
   std::string version_;  // To resume from. Empty when a list is due.
   bool is_listing_ = false;
+  bool was_listed_ = false;
   bool can_stream_ = true;
 
   std::optional<WatchState> state_;
+  ErrorKind cause_{};
   bool synced_ = false;
   Timer verdict_{loop_};  // Changes the state unless the stream has a say first.
   Scope scope_;

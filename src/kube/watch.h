@@ -25,7 +25,7 @@ struct WatchHandlers {
   // It was deleted, left the selection, or was missing from a relist.
   std::function<void(Uid uid)> gone;
 
-  // On each change of state, and on the first failure. The error is empty for kFresh.
+  // On the first failure, and each change of state or kind of error. There is none for kFresh.
   std::function<void(WatchState state, const Error& why)> state;
 };
 

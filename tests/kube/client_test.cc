@@ -41,11 +41,13 @@ struct Mocked : testing::Test {
   }
 
   // Tells what the handlers hear until the server has had so many requests, and the story is whole.
-  void expect_story(const std::string& expected, std::size_t requests) {
+  void expect_story(const std::string& expected, std::size_t requests,
+                    const ApiResource& resource = kThings) {
     const auto tell = [this](const std::string& word) {
       story += (story.empty() ? "" : " ") + word;
+      if (word == "+13") throw std::runtime_error("unlucky");
     };
-    const Watch watch(*client, {kThings},
+    const Watch watch(*client, {resource},
                       {.seen = [&](const RawObject& raw) { tell(fmt::format("+{}", raw.uid.low)); },
                        .gone = [&](Uid uid) { tell(fmt::format("-{}", uid.low)); },
                        .state =
@@ -130,6 +132,31 @@ TEST_F(Mocked, AWatchOutlastsBeingForbiddenAndItsResourceGoing) {
     response.body = end_of_list(20) + event("ADDED", thing(1, 21));
   });
   expect_story("forbidden fresh +1 -1 unserved", 3);
+}
+
+TEST_F(Mocked, AGatewaysNotFoundEmptiesNothingThatIsBuiltIn) {
+  serve([&](int number, auto&, auto& response) {
+    response.status = number == 0 ? 200 : 404;
+    response.body = end_of_list(20) + event("ADDED", thing(1, 21));
+  });
+  expect_story("fresh +1 stale", 3, {"policy", "v1", "poddisruptionbudgets"});
+  story.clear();
+  expect_story("stale", 5, {"", "v1", "nodes"});
+  story.clear();
+  expect_story("unserved", 6, {"storage.k8s.io", "v1", "csistoragecapacities"});
+}
+
+TEST_F(Mocked, AWatchOutlivesAHandlerThatThrows) {
+  serve([&](int number, auto&, auto& response) {
+    const std::string events = event("ADDED", thing(13, 21)) + event("ADDED", thing(2, 22));
+    server->stream(response, number == 0 ? end_of_list(20) + events : events + end_of_list(22));
+  });
+  expect_story("fresh +13 stale +2 fresh", 2);
+}
+
+TEST_F(Mocked, AStaleWatchTellsOfANewKindOfCause) {
+  serve([&](int number, auto&, auto& response) { response.status = number < 4 ? 500 : 401; });
+  expect_story("stale stale", 6);
 }
 
 TEST_F(Mocked, AnEditStartsOverAfterAConflict) {
