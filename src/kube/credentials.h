@@ -13,7 +13,7 @@ namespace bellows {
 struct ClusterSource {
   std::string kubeconfig;
   std::string context;  // Empty for the current one.
-  std::string server;   // Used, without credentials, if there is no kubeconfig.
+  std::string server;   // Used if there is no kubeconfig. A pod signs in there as itself.
   std::string service_account_folder = "/var/run/secrets/kubernetes.io/serviceaccount";
 };
 

@@ -28,7 +28,10 @@ Result<bool> switch_at(const Json& json, std::string_view key) {
 Result<std::string> server_url(std::string_view text) {
   while (text.ends_with('/')) text.remove_suffix(1);
   std::string url = fmt::format("{}{}", text.contains("://") ? "" : "https://", text);
-  if (!origin_of(url)) return invalid("server must be a URL such as https://host:6443");
+  // It is logged, so it may hold no password.
+  if (!origin_of(url) || split(url, '/').at(2).contains('@') || url.contains('?')) {
+    return invalid("server must be a URL such as https://host:6443, with no user or query");
+  }
   return url;
 }
 
@@ -168,7 +171,31 @@ Result<ClusterAccess> read_kubeconfig(std::string_view text, const ClusterSource
   return read_entries(*cluster, *user, folder);
 }
 
-Result<ClusterAccess> read_service_account(const Path& folder) {
+Result<ClusterAccess> read_service_account(std::string_view server, const Path& folder) {
+  auto access = read_entries({{"server", server}, {"certificate-authority", "ca.crt"}},
+                             {{"tokenFile", "token"}}, folder);
+  return access ? access : within("the pod's service account", access.error());
+}
+
+// As in upstream, the URL replaces only the address of the pod's own cluster, unless it says not.
+Result<ClusterAccess> read_named_server(const ClusterSource& source) {
+  const std::string_view given = source.server;
+  const std::string_view address = given.substr(0, given.find('?'));
+  bool as_pod = std::getenv("KUBERNETES_SERVICE_HOST") != nullptr;
+  if (address.size() < given.size()) {
+    const auto option = split(given.substr(address.size() + 1), '=');
+    if (option.size() != 2 || option[0] != "inClusterConfig" || !parse_bool(option[1])) {
+      return invalid("--kubernetes takes no option but inClusterConfig; use --kubeconfig");
+    }
+    as_pod = *parse_bool(option[1]);
+  }
+  const auto server = server_url(address);
+  if (!server) return within("--kubernetes", server.error());
+  if (!as_pod || !origin_of(*server)->is_tls) return ClusterAccess{.server = *server};
+  return read_service_account(*server, source.service_account_folder);
+}
+
+Result<ClusterAccess> read_own_cluster(const ClusterSource& source) {
   const char* host = std::getenv("KUBERNETES_SERVICE_HOST");
   const char* port = std::getenv("KUBERNETES_SERVICE_PORT");
   if (host == nullptr || port == nullptr) {
@@ -179,17 +206,14 @@ Result<ClusterAccess> read_service_account(const Path& folder) {
   const std::string server = std::string_view(host).contains(':')
                                  ? fmt::format("[{}]:{}", host, port)
                                  : fmt::format("{}:{}", host, port);
-  auto access = read_entries({{"server", server}, {"certificate-authority", "ca.crt"}},
-                             {{"tokenFile", "token"}}, folder);
-  return access ? access : within("the pod's service account", access.error());
+  return read_service_account(server, source.service_account_folder);
 }
 
 }  // namespace
 
 Result<ClusterAccess> read_access(const ClusterSource& source) {
   if (source.kubeconfig.empty()) {
-    if (source.server.empty()) return read_service_account(source.service_account_folder);
-    return read_entries({{"server", source.server}}, {}, {});
+    return source.server.empty() ? read_own_cluster(source) : read_named_server(source);
   }
   const auto text = read_file(source.kubeconfig);
   if (!text) return within("kubeconfig", text.error());

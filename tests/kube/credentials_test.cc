@@ -118,6 +118,23 @@ TEST_F(Kubeconfig, APodUsesItsServiceAccount) {
   EXPECT_EQ(access.headers["Authorization"], "Bearer mounted");
 }
 
+TEST_F(Kubeconfig, APodSignsInAsItselfAtAnotherAddress) {
+  folder.write("ca.crt", kPem);
+  folder.write("token", "mounted");
+  const auto at = [&](const char* url) {
+    auto access = read_access({.server = url, .service_account_folder = folder.path()});
+    return access ? access->server + " " + access->headers["Authorization"] : "refused";
+  };
+  setenv("KUBERNETES_SERVICE_HOST", "::1", 1);
+  EXPECT_EQ(at("https://127.0.0.1:1"), "https://127.0.0.1:1 Bearer mounted");
+  EXPECT_EQ(at("https://127.0.0.1:1?inClusterConfig=false"), "https://127.0.0.1:1 ");
+  EXPECT_EQ(at("http://127.0.0.1:1"), "http://127.0.0.1:1 ");
+  EXPECT_EQ(at("https://127.0.0.1:1?auth=/file"), "refused");
+  unsetenv("KUBERNETES_SERVICE_HOST");
+  EXPECT_EQ(at("https://127.0.0.1:1"), "https://127.0.0.1:1 ");
+  EXPECT_EQ(at("https://me:hunter2@127.0.0.1:1"), "refused");
+}
+
 TEST_F(Kubeconfig, AHalfWrittenOneLeavesTheLastGoodInUse) {
   const auto credentials = Credentials::load(loop, source(text("token: old"))).value();
   source("users: [");
