@@ -25,6 +25,7 @@ class Daemon {
         woken_(http.loop()) {}
 
   Task<Result<>> run() {
+    if (options_.leader_elect) close_fence();
     while (!stopping_) {
       if (auto started = stand_by(); !started) co_return started;
       co_await woken_.wait();
@@ -45,6 +46,9 @@ class Daemon {
   }
 
  private:
+  // Whatever the core or a provider may try, nothing but the Lease is written.
+  void close_fence() { http_.allow_writes_until(Instant()); }
+
   Result<> stand_by() {
     auto provider = make_provider_(http_.loop(), http_, client_);
     if (!provider) return std::unexpected(provider.error());
@@ -71,11 +75,10 @@ class Daemon {
     co_await lease_.hold(move_fence);
 
     holds_lease_ = false;
-    http_.allow_writes_until(Instant());
+    close_fence();
     if (stopping_) co_return;  // The driver is winding down, behind the fence.
-    spdlog::warn("Lost the Lease: stopped all work, and standing by again");
+    spdlog::error("Lost the Lease: stopped all work, and standing by again");
     driver_.reset();
-    http_.allow_writes_until(kNever);
     woken_.notify();
   }
 

@@ -28,6 +28,7 @@ HttpRequest request_for(const ApiCall& call, const std::string& user_agent) {
                       .timeout = call.timeout,
                       .silence_limit = call.silence_limit,
                       .max_body = kMaxBodyBytes,
+                      .passes_fence = call.lane == ApiCall::Lane::kLease,
                       .on_data = call.on_data};
   request.headers["User-Agent"] = user_agent;
   request.headers["Accept"] = call.accept == Wire::kJson

@@ -173,7 +173,10 @@ class Transfer {
 
   std::string_view cause() const {
     if (!refusal_.empty()) return refusal_;
-    return error_[0] != '\0' ? error_.data() : curl_easy_strerror(*ticket_->outcome);
+    const std::string_view detail = error_.data();
+    // libcurl quotes the whole URL, password and all.
+    if (detail.starts_with("Unsupported proxy")) return "the proxy's URL is not valid";
+    return detail.empty() ? curl_easy_strerror(*ticket_->outcome) : detail;
   }
 
   std::unexpected<Error> failure(std::string_view why) const {
@@ -246,7 +249,7 @@ Task<Result<HttpResponse>> HttpClient::send(HttpRequest request) {
   }
 
   const auto may_send = [&] {
-    return request.method == "GET" || loop().now() < parts_->writes_until;
+    return request.method == "GET" || request.passes_fence || loop().now() < parts_->writes_until;
   };
   const auto pool = parts_->pool_for(*origin, request.route);
   Transfer transfer(request, *origin, may_send, pool);

@@ -35,6 +35,7 @@ struct HttpRequest {
   Duration timeout = 30s;
   Duration silence_limit = kForever;  // The longest wait for the next bytes.
   std::size_t max_body = std::size_t{64} << 20;
+  bool passes_fence = false;  // See HttpClient::allow_writes_until.
 
   // If set, a 2xx response goes here instead of into the body: an empty piece when the headers
   // are in, then the bytes as they arrive. Returning false ends the request, with success.
@@ -63,7 +64,8 @@ class HttpClient {
   // One attempt. Any status is a success; no answer is kUnavailable. Errors never quote a header.
   Task<Result<HttpResponse>> send(HttpRequest request);
 
-  // From then on only GET requests are sent. This is what fences a leader whose Lease runs out.
+  // From then on only GET requests are sent, and those that pass the fence. This is what keeps a
+  // standby from writing, and a leader whose Lease runs out.
   void allow_writes_until(Instant deadline);
 
   EventLoop& loop() const;

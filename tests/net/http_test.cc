@@ -72,12 +72,22 @@ TEST_F(Http, GoesThroughAProxyThatIsNamed) {
   EXPECT_TRUE(origin.requests().empty());
 }
 
+TEST_F(Http, NeverQuotesAProxysPassword) {
+  const MockServer origin(answering(200));
+  for (const char* proxy : {"htp://me:hunter2@127.0.0.1", "http://me:hunter2@127.0.0.1:port"}) {
+    const Error error = send({.url = origin.url(), .route = {.proxy = proxy}}).error();
+    EXPECT_FALSE(error.message.contains("hunter2")) << error.message;
+    EXPECT_TRUE(error.message.contains("proxy")) << error.message;
+  }
+}
+
 TEST_F(Http, BehindTheFenceOnlyReadsLeave) {
   const MockServer server(answering(200));
   http.allow_writes_until(loop.now());
   EXPECT_EQ(send({.method = "PUT", .url = server.url()}).error().code, kNotSent);
   EXPECT_TRUE(send({.url = server.url()}));
   EXPECT_EQ(server.requests().size(), 1);
+  EXPECT_TRUE(send({.method = "PUT", .url = server.url(), .passes_fence = true}));
 }
 
 TEST_F(Http, RepeatsAWriteOnlyIfItCannotHaveHappened) {
