@@ -1,6 +1,5 @@
 #include "net/http_server.h"
 
-#include <future>
 #include <thread>
 
 #include <httplib.h>
@@ -153,13 +152,5 @@ HttpServer::HttpServer(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) 
 HttpServer::~HttpServer() { parts_->server.shut(); }
 
 int HttpServer::port() const { return parts_->port; }
-
-Page ask_loop(EventLoop& loop, std::function<Page()> make, Duration limit) {
-  const auto job = std::make_shared<std::packaged_task<Page()>>(std::move(make));
-  std::future<Page> page = job->get_future();
-  loop.post([job] { (*job)(); });
-  if (page.wait_for(limit) == std::future_status::ready) return page.get();
-  return {.status = 503, .body = "busy\n"};
-}
 
 }  // namespace bellows

@@ -27,7 +27,7 @@ struct Page {
 // are dropped.
 class HttpServer {
  public:
-  // Called on the server's threads, so it may touch no Symbol: see ask_loop.
+  // Called on the server's threads, so it may touch no Symbol.
   using Handler = std::function<Page(const PageRequest&)>;
 
   // The address is "host:port", "[v6]:port" or ":port" for every interface. Port 0 picks one.
@@ -41,9 +41,5 @@ class HttpServer {
   explicit HttpServer(std::unique_ptr<Parts> parts);
   std::unique_ptr<Parts> parts_;
 };
-
-// For a handler: has the loop make the page. If it does not in time, the answer is 503 and `make`
-// may still run later.
-Page ask_loop(EventLoop& loop, std::function<Page()> make, Duration limit = 5s);
 
 }  // namespace bellows
