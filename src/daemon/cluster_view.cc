@@ -1,5 +1,6 @@
 #include "daemon/cluster_view.h"
 
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include "daemon/objects.h"
@@ -7,6 +8,10 @@
 
 namespace bellows {
 namespace {
+
+// Watches fail together, and come back some seconds apart. One line of the log tells of them all.
+constexpr Duration kTimeToFail = 1s;
+constexpr Duration kTimeToRecover = 10s;
 
 Sight sight_of(WatchState state) {
   if (state == WatchState::kStale) return Sight::kStale;
@@ -16,7 +21,7 @@ Sight sight_of(WatchState state) {
 }  // namespace
 
 ClusterView::ClusterView(KubeClient& client, Wire wire, Provider& provider, Observer observe)
-    : provider_(provider), observe_(std::move(observe)) {
+    : provider_(provider), observe_(std::move(observe)), log_timer_(client.loop()) {
   for (const KindInfo& info : all_kinds()) {
     const Kind kind = info.kind;
     watches_.push_back(std::make_unique<Watch>(
@@ -36,14 +41,12 @@ void ClusterView::track(std::vector<GroupId> managed) {
   provider_.track(tracked_);
 }
 
-bool ClusterView::has_heard_all() const {
-  return has_heard_groups_ && heard_.size() == watches_.size();
-}
-
 std::vector<std::string> ClusterView::problems() const {
   std::vector<std::string> found;
-  for (const auto& [kind, problem] : heard_) {
-    if (!problem.empty()) found.push_back(problem);
+  for (const auto* causes : {&forbidden_, &stale_}) {
+    for (const auto& [kind, cause] : *causes) {
+      found.push_back(fmt::format("cannot watch {}: {}", kind_info(kind).resource, cause));
+    }
   }
   return found;
 }
@@ -73,24 +76,44 @@ void ClusterView::object_gone(Kind kind, Uid uid) {
 void ClusterView::state_changed(Kind kind, WatchState state, const Error& why) {
   const Sight sight = sight_of(state);
   const std::string_view resource = kind_info(kind).resource;
-  std::string& problem = heard_[kind];
-  if (sight != Sight::kFresh) {
-    problem = fmt::format("cannot watch {}: {}", resource, why.message);
-    spdlog::warn("Cannot watch {}, and will keep trying: {}", resource, why.message);
-  } else if (!std::exchange(problem, "").empty()) {
+  const bool was_forbidden = forbidden_.erase(kind) > 0;
+  const bool was_stale = stale_.erase(kind) > 0;
+  if (sight == Sight::kForbidden) {
+    forbidden_[kind] = why.message;
+    spdlog::error("Cannot watch {}, and will keep trying: {}", resource, why.message);
+  } else if (sight == Sight::kStale) {
+    stale_[kind] = why.message;
+  } else if (was_forbidden) {
     spdlog::info("Watching {} again", resource);
   }
+
+  const auto log = [this] { log_staleness(); };
+  if (was_stale && stale_.empty()) {
+    log_timer_.set(0s, log);
+  } else if ((was_stale || sight == Sight::kStale) && !log_timer_.is_set()) {
+    log_timer_.set(sight == Sight::kStale ? kTimeToFail : kTimeToRecover, log);
+  }
   observe_(SightChanged{kind, sight});
+}
+
+void ClusterView::log_staleness() {
+  const bool had_logged = std::exchange(has_logged_staleness_, !stale_.empty());
+  if (stale_.empty()) {
+    if (had_logged) spdlog::info("Watching the cluster again");
+    return;
+  }
+  std::vector<std::string_view> resources;
+  for (const auto& [kind, cause] : stale_) resources.push_back(kind_info(kind).resource);
+  if (stale_.size() == watches_.size()) resources = {"the cluster"};
+  spdlog::error("Cannot watch {}, and will keep trying: {}", fmt::join(resources, ", "),
+                stale_.begin()->second);
 }
 
 void ClusterView::group_seen(Group group) { observe_(std::move(group)); }
 
 void ClusterView::group_gone(const GroupId& id) { observe_(GroupGone{id}); }
 
-void ClusterView::groups_listed(Result<> outcome) {
-  has_heard_groups_ = true;
-  observe_(GroupsListed{std::move(outcome)});
-}
+void ClusterView::groups_listed(Result<> outcome) { observe_(GroupsListed{std::move(outcome)}); }
 
 void ClusterView::growth_failed(const GroupId& id, Error error) {
   observe_(GrowthFailed{id, std::move(error)});

@@ -15,7 +15,7 @@
 namespace bellows {
 
 // Watches every kind that the model is made of and starts the provider, and turns what they
-// report into inputs for the core. It writes nothing, so one-shot commands can use it too.
+// report into inputs for the core. It writes nothing.
 class ClusterView final : private GroupSink {
  public:
   using Observer = std::function<void(Input input)>;
@@ -25,9 +25,6 @@ class ClusterView final : private GroupSink {
 
   // Tells the provider which groups are managed, if that has changed. Not from the observer.
   void track(std::vector<GroupId> managed);
-
-  // Whether every kind, and the groups, have been read or have failed to be.
-  bool has_heard_all() const;
 
   // Each kind that cannot be read now, and why.
   std::vector<std::string> problems() const;
@@ -41,6 +38,7 @@ class ClusterView final : private GroupSink {
   void object_seen(Kind kind, const RawObject& object);
   void object_gone(Kind kind, Uid uid);
   void state_changed(Kind kind, WatchState state, const Error& why);
+  void log_staleness();
 
   void group_seen(Group group) override;
   void group_gone(const GroupId& id) override;
@@ -51,8 +49,10 @@ class ClusterView final : private GroupSink {
   Observer observe_;
   std::vector<GroupId> tracked_;
   absl::flat_hash_map<Uid, NodeFacts> nodes_;
-  std::map<Kind, std::string> heard_;  // The problem, or nothing.
-  bool has_heard_groups_ = false;
+  std::map<Kind, std::string> forbidden_;  // With the cause.
+  std::map<Kind, std::string> stale_;
+  bool has_logged_staleness_ = false;
+  Timer log_timer_;
   std::vector<std::unique_ptr<Watch>> watches_;
 };
 

@@ -35,7 +35,7 @@ void ConfigMapWatch::state_changed(WatchState state, const Error& why) {
   problem_.clear();
   if (state == WatchState::kForbidden) {
     problem_ = fmt::format("cannot watch the ConfigMap {}: {}", ref_.text(), why.message);
-    spdlog::warn("Cannot watch the ConfigMap {}: {}", ref_.text(), why.message);
+    spdlog::error("Cannot watch the ConfigMap {}: {}", ref_.text(), why.message);
   } else if (state != WatchState::kStale && ref_.uid == Uid()) {
     observe_(std::nullopt);
   }

@@ -68,7 +68,7 @@ Task<> StatusStore::save(Contents contents, Duration max_age) {
   }
   if (may_pass(written.error())) saved_.reset();
   if (std::exchange(failure_, written.error().kind) != written.error().kind) {
-    spdlog::warn("Cannot write the ConfigMap {}: {}", ref_.text(), written.error().message);
+    spdlog::error("Cannot write the ConfigMap {}: {}", ref_.text(), written.error().message);
   }
 }
 

@@ -77,7 +77,7 @@ Task<> EventRecorder::write_queued() {
                                                 .lane = ApiCall::Lane::kReports});
     if (!written && loop.now() >= complained_at_ + kRepeatWindow) {
       complained_at_ = loop.now();
-      spdlog::warn("Cannot record events: {}", written.error().message);
+      spdlog::error("Cannot record events: {}", written.error().message);
     }
   }
   writer_ended_.notify();

@@ -52,8 +52,8 @@ Task<> Lease::acquire() {
     if (taken && *taken) break;
     if (!taken && taken.error().kind != ErrorKind::kConflict) {
       if (std::exchange(reported, taken.error().code + "!") != reported) {
-        spdlog::warn("Cannot take the Lease {}/{}, and will keep trying: {}", path_.ns, path_.name,
-                     taken.error().message);
+        spdlog::error("Cannot take the Lease {}/{}, and will keep trying: {}", path_.ns, path_.name,
+                      taken.error().message);
       }
     } else if (taken && std::exchange(reported, holder_of(seen_)) != reported) {
       spdlog::info("Standing by: {} holds the Lease {}/{}", reported, path_.ns, path_.name);

@@ -28,10 +28,14 @@ TEST_F(Operation, OutlastsAnApiServerThatIsDownAtItsStart) {
   capi.add({.name = "md"});
   deploy(api, {.name = "web"});
   plane.stop_api_server();
-  Bellows& bellows = start_bellows(on_cluster_api());
-  const bool served = wait_until([&] { return bellows.get("/health-check").ok(); });
+  // aks-engine passes this threshold.
+  Bellows& bellows = start_bellows(on_cluster_api({"--stderrthreshold=2"}));
+  const bool served = wait_until(
+      [&] { return bellows.get("/health-check").ok() && bellows.logged("Cannot watch"); });
+  const std::string log = bellows.tail(100);
   plane.start_api_server();
   EXPECT_TRUE(served);
+  EXPECT_LT(std::ranges::count(log, '\n'), 8) << log;
   EVENTUALLY(ready_pods(api) == 1);
 }
 
