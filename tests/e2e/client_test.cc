@@ -69,6 +69,29 @@ TEST_F(Client, WatchesInBothEncodingsAndAcrossARestartOfTheServer) {
   }
 }
 
+// With an etcd before 3.4.31 or 3.5.13, an API server streams lists only without its cache.
+TEST_F(Client, ListsByAStreamInBothEncodings) {
+  ControlPlane uncached(
+      {.scheduler = false, .controllers = {}, .api_server_arguments = {"--watch-cache=false"}});
+  const auto add = [&](const char* name) {
+    return uid_of(
+        uncached.api().post("/api/v1/namespaces/default/configmaps",
+                            {{"metadata", {{"name", name}, {"labels", {{"test", "yes"}}}}}}));
+  };
+  const Uid listed = add("listed");
+  const auto cannot_list = connect(uncached.kubeconfig_with_rules(
+      "watcher", R"(- {apiGroups: [""], resources: [configmaps], verbs: [watch]})"));
+  Mirror json(*cannot_list, Wire::kJson);
+  Mirror protobuf(*cannot_list, Wire::kProtobuf);
+  for (const Mirror* mirror : {&json, &protobuf}) {
+    RUN_UNTIL(mirror->is_fresh() || !mirror->trouble.empty());
+    ASSERT_EQ(mirror->trouble, "");
+    EXPECT_TRUE(mirror->objects.contains(listed));
+  }
+  const Uid later = add("later");
+  RUN_UNTIL(json.objects.contains(later) && protobuf.objects.contains(later));
+}
+
 TEST_F(Client, OneTimeOutMovesTheWatchesOffADeadConnection) {
   const Port port;
   Relay relay(loop, port.number(), plane.port());

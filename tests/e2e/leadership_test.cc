@@ -40,6 +40,34 @@ TEST_F(Leadership, PassesToTheStandbyWithoutWaitingForTheLeaseToRunOut) {
   EXPECT_TRUE(status().contains("kept") && status().contains("bellows-memory")) << status();
 }
 
+TEST_F(Leadership, IdleTimeAndBackOffOutliveAKilledLeader) {
+  add_running({.name = "old", .replicas = 1});
+  capi.add({.name = "broken", .boot = Boot::kFails});
+  deploy(api, {.name = "web", .pod = in_group("broken")});
+  // Without candidate taints, the ConfigMap alone can tell of idle time.
+  const Arguments arguments = shrinking_quickly(
+      {"--leader-elect=false", "--scale-down-unneeded-time=1h", "--max-bulk-soft-taint-count=0"});
+  const auto stored = [&](JsonPath path) {
+    const Json map = api.find(kStatus).value_or(Json());
+    const Json memory = parse_json(text_at(map, {"data", "bellows-memory"})).value_or(Json());
+    return parse_time(text_at(memory, path)).value_or(kNever);
+  };
+  const auto idle_since = [&](const char* node) { return stored({"unneededSince", node}); };
+  Bellows& first = start_bellows(arguments);
+  EVENTUALLY(capi.sizes("broken") == std::vector{0, 1, 0} && capi.machines("broken").empty());
+  EVENTUALLY(status().contains("Backoff") && stored({"savedAt"}) - idle_since("old-001") > 3s);
+  first.signal(SIGKILL);
+  first.wait();
+
+  // Had the time been lost, both nodes would start from the same step.
+  add_running({.name = "new", .replicas = 1});
+  Bellows& second = start_bellows(arguments);
+  EVENTUALLY(idle_since("new-001") != kNever);
+  EXPECT_GE(idle_since("new-001") - idle_since("old-001"), 2s);
+  EVENTUALLY(second.logged("in backoff after failed scale-up"));
+  EXPECT_EQ(capi.sizes("broken"), (std::vector{0, 1, 0}));
+}
+
 TEST_F(Leadership, AFrozenLeaderWakesToWriteNothing) {
   capi.add({.name = "md"});
   Bellows& frozen = start_bellows(with_a_short_lease());
