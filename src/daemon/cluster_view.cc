@@ -113,7 +113,20 @@ void ClusterView::group_seen(Group group) { observe_(std::move(group)); }
 
 void ClusterView::group_gone(const GroupId& id) { observe_(GroupGone{id}); }
 
-void ClusterView::groups_listed(Result<> outcome) { observe_(GroupsListed{std::move(outcome)}); }
+void ClusterView::groups_listed(Result<> outcome) {
+  // Messages hold times and request IDs, so only a new kind or code is news.
+  std::optional<std::pair<ErrorKind, std::string>> failure;
+  if (!outcome) failure.emplace(outcome.error().kind, outcome.error().code);
+  if (std::exchange(listing_failure_, failure) != failure) {
+    if (outcome) {
+      spdlog::info("Listing the node groups again");
+    } else {
+      spdlog::error("Cannot list the node groups, and will keep trying: {}",
+                    outcome.error().message);
+    }
+  }
+  observe_(GroupsListed{std::move(outcome)});
+}
 
 void ClusterView::growth_failed(const GroupId& id, Error error) {
   observe_(GrowthFailed{id, std::move(error)});

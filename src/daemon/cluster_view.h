@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -51,6 +52,7 @@ class ClusterView final : private GroupSink {
   absl::flat_hash_map<Uid, NodeFacts> nodes_;
   std::map<Kind, std::string> forbidden_;  // With the cause.
   std::map<Kind, std::string> stale_;
+  std::optional<std::pair<ErrorKind, std::string>> listing_failure_;
   bool has_logged_staleness_ = false;
   Timer log_timer_;
   std::vector<std::unique_ptr<Watch>> watches_;

@@ -30,8 +30,10 @@ TEST_F(Operation, OutlastsAnApiServerThatIsDownAtItsStart) {
   plane.stop_api_server();
   // aks-engine passes this threshold.
   Bellows& bellows = start_bellows(on_cluster_api({"--stderrthreshold=2"}));
-  const bool served = wait_until(
-      [&] { return bellows.get("/health-check").ok() && bellows.logged("Cannot watch"); });
+  const bool served = wait_until([&] {
+    return bellows.get("/health-check").ok() && bellows.logged("Cannot watch") &&
+           bellows.logged("Cannot list the node groups");
+  });
   const std::string log = bellows.tail(100);
   plane.start_api_server();
   EXPECT_TRUE(served);
