@@ -63,6 +63,10 @@ TEST(Flags, ReadWholeNumbersAsGoDoes) {
   }
 }
 
+TEST(Flags, AnEmptyDrainPriorityConfigIsNone) {
+  EXPECT_EQ(error_of("--drain-priority-config="), "");
+}
+
 TEST(Flags, ListsAccumulateAndOnlySomeSplitAtCommas) {
   const Parsed parsed({"--node-group-auto-discovery=label:a=b,c=d", "--node-group-auto-discovery=x",
                        "--bypassed-scheduler-names=a,b", "--startup-taint=s", "--ignore-taint=i",

@@ -31,7 +31,7 @@ Section access(Configuration& into) {
           {"kubeconfig", text(daemon.cluster.kubeconfig),
            "The cluster to scale. Without it, the daemon uses its pod's service account."},
           {"kubernetes", text(daemon.cluster.server),
-           "The URL of an API server that needs no credentials, if there is no `--kubeconfig`."},
+           "Another URL for the pod's own API server, if there is no `--kubeconfig`."},
           {"namespace", object_name(daemon.ns), "Where the ConfigMaps and the Lease are."},
           {"kube-client-qps", request_rate(daemon.client.qps),
            "Requests a second to the API server. Without it, only their concurrency and the "

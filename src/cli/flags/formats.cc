@@ -68,6 +68,7 @@ Value expanders(std::vector<Expander>& field) {
 
 Value priority_bands(std::vector<RemovalOptions::Band>& field) {
   return {"string", "", [&field](std::string_view given) -> Result<> {
+            if (given.empty()) return {};
             for (const std::string_view band : split(given, ',')) {
               std::int32_t priority = 0;
               int grace = 0;
