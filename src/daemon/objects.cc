@@ -17,8 +17,7 @@ ApiSelection selection_of(Kind kind, Wire wire) {
 }
 
 std::optional<Change> change_of(Kind kind, const RawObject& object) {
-  Decoded decoded = decode(kind, object.wire == Wire::kJson ? Encoding::kJson : Encoding::kProtobuf,
-                           object.bytes);
+  Decoded decoded = decode(kind, object.wire, object.bytes);
   if (decoded.fault) spdlog::warn("Cannot read all of an object: {}", decoded.fault->message);
   return std::move(decoded.change);
 }

@@ -10,7 +10,7 @@ Decoded decode_yaml(Kind kind, std::string_view yaml) {
   Json object = playground::parse_manifests(yaml).at(0);
   object["metadata"].update(
       {{"name", "it"}, {"namespace", "ns"}, {"uid", "6ba7b810-9dad-11d1-80b4-00c04fd430c8"}});
-  return decode(kind, Encoding::kJson, to_text(object));
+  return decode(kind, Wire::kJson, to_text(object));
 }
 
 template <typename T>
@@ -207,7 +207,7 @@ TEST(BadFields, AreNamedAndErrOnTheSafeSide) {
   EXPECT_EQ(budget.disruptions_allowed, 0);
 
   for (const char* text : {"", "[]", "{", R"({"metadata": {"uid": 3}})"}) {
-    const Decoded nothing = decode(Kind::kPod, Encoding::kJson, text);
+    const Decoded nothing = decode(Kind::kPod, Wire::kJson, text);
     EXPECT_TRUE(nothing.fault && !nothing.change) << text;
   }
 }

@@ -133,12 +133,12 @@ class Served : public testing::Test {
     for (const KindInfo& info : all_kinds()) {
       const std::map<Uid, std::string> json = fetch(info.kind, Wire::kJson);
       for (const auto& [uid, bytes] : fetch(info.kind, Wire::kProtobuf)) {
-        const Decoded binary = decode(info.kind, Encoding::kProtobuf, bytes);
-        const Decoded text = decode(info.kind, Encoding::kJson, json.at(uid));
+        const Decoded binary = decode(info.kind, Wire::kProtobuf, bytes);
+        const Decoded text = decode(info.kind, Wire::kJson, json.at(uid));
         EXPECT_FALSE(binary.fault || text.fault) << json.at(uid);
         EXPECT_TRUE(binary.change == text.change) << json.at(uid);
         EXPECT_EQ(binary.resource_version, text.resource_version);
-        EXPECT_EQ(decode_gone(info.kind, Encoding::kProtobuf, bytes).uid, uid);
+        EXPECT_EQ(decode_gone(info.kind, Wire::kProtobuf, bytes).uid, uid);
         if (binary.change) changes[uid] = *binary.change;
       }
     }
@@ -253,15 +253,14 @@ TEST_F(Served, RealApplicationsDecodeAlikeAndForetellTheirPods) {
 TEST_F(Served, DamagedBytesNeverThrowAndNeverPassForAGoodPod) {
   add_rich("v1", "ReplicationController", {{"replicas", 1}});
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
-  for (const auto& [wire, encoding] :
-       {std::pair(Wire::kProtobuf, Encoding::kProtobuf), {Wire::kJson, Encoding::kJson}}) {
+  for (const Wire wire : {Wire::kProtobuf, Wire::kJson}) {
     const std::string whole = fetch(Kind::kPod, wire).at(pairs[0].second);
     int faults = 0;
     for (int round = 0; round < 2000; ++round) {
       std::string bytes = whole;
       for (int i = 0; i < 4; ++i) bytes[random() % bytes.size()] = static_cast<char>(random());
       if (round % 8 == 0) bytes.resize(random() % bytes.size());
-      const Decoded decoded = decode(Kind::kPod, encoding, bytes);
+      const Decoded decoded = decode(Kind::kPod, wire, bytes);
       if (!decoded.fault) continue;
       ++faults;
       if (decoded.change) EXPECT_TRUE(std::get<Pod>(*decoded.change).traits->is_unreadable);

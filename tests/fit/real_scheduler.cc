@@ -114,7 +114,7 @@ std::vector<Change> RealScheduler::read_back() {
         client->list({.resource = resource, .wire = Wire::kProtobuf},
                      [&](const RawObject& object) { messages.emplace_back(object.bytes); })));
     for (const std::string& message : messages) {
-      Decoded decoded = decode(info.kind, Encoding::kProtobuf, message);
+      Decoded decoded = decode(info.kind, Wire::kProtobuf, message);
       if (decoded.fault) give_up("{}", decoded.fault->message);
       objects.push_back(*std::move(decoded.change));
     }

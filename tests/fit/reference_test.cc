@@ -18,7 +18,7 @@ struct Object {
 std::vector<Object> decoded(std::uint64_t seed, Size size) {
   std::vector<Object> objects;
   for (const auto& [kind, json] : generate_cluster(seed, size)) {
-    const Decoded each = decode(kind, Encoding::kJson, to_text(json));
+    const Decoded each = decode(kind, Wire::kJson, to_text(json));
     EXPECT_FALSE(each.fault) << each.fault->message;
     objects.push_back({{kind, each.uid}, *each.change});
   }

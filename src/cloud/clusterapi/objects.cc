@@ -155,7 +155,7 @@ std::optional<Instant> time_of_our_mark(std::string_view value) {
 
 Scalable read_scalable(std::string_view json, GroupKind kind, const Api& api) {
   Scalable group{.kind = kind};
-  const Result<> outcome = Reader::read(Encoding::kJson, json, [&](const Reader& object) {
+  const Result<> outcome = Reader::read(Wire::kJson, json, [&](const Reader& object) {
     const Reader metadata = object.child(kMetadata);
     const Reader spec = object.child(kSpec);
     const Reader status = object.child(kStatus);
@@ -200,7 +200,7 @@ Scalable read_scalable(std::string_view json, GroupKind kind, const Api& api) {
 Machine read_machine(std::string_view json, const Api& api) {
   Machine machine;
   // A field of the wrong type reads as absent, and the Machine still counts.
-  std::ignore = Reader::read(Encoding::kJson, json, [&](const Reader& object) {
+  std::ignore = Reader::read(Wire::kJson, json, [&](const Reader& object) {
     const Reader metadata = object.child(kMetadata);
     const Reader status = object.child(kStatus);
     machine.uid = read_ref(metadata).uid;
@@ -231,7 +231,7 @@ Machine read_machine(std::string_view json, const Api& api) {
 
 ClusterObject read_cluster(std::string_view json) {
   ClusterObject cluster;
-  const Result<> outcome = Reader::read(Encoding::kJson, json, [&](const Reader& object) {
+  const Result<> outcome = Reader::read(Wire::kJson, json, [&](const Reader& object) {
     const Reader metadata = object.child(kMetadata);
     cluster = {.ref = read_ref(metadata),
                .version = parse_version(metadata.text(kResourceVersion)),
@@ -243,7 +243,7 @@ ClusterObject read_cluster(std::string_view json) {
 
 Infrastructure read_infrastructure(std::string_view json) {
   Infrastructure infrastructure;
-  const Result<> outcome = Reader::read(Encoding::kJson, json, [&](const Reader& object) {
+  const Result<> outcome = Reader::read(Wire::kJson, json, [&](const Reader& object) {
     const Reader status = object.child(kStatus);
     infrastructure.ref = read_ref(object.child(kMetadata));
     infrastructure.capacity = read_resources(status, "capacity");

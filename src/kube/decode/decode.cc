@@ -35,10 +35,10 @@ std::optional<Change> read_object(Kind kind, ApiObject object) {
 
 }  // namespace
 
-Decoded decode(Kind kind, Encoding encoding, std::string_view bytes) {
+Decoded decode(Kind kind, Wire wire, std::string_view bytes) {
   Decoded decoded;
   std::string name = "object";
-  const Result<> outcome = Reader::read(encoding, bytes, [&](const Reader& body) {
+  const Result<> outcome = Reader::read(wire, bytes, [&](const Reader& body) {
     const Reader metadata = body.child(kMetadata);
     ObjectRef ref = read_ref(metadata);
     decoded.uid = ref.uid;
@@ -53,9 +53,9 @@ Decoded decode(Kind kind, Encoding encoding, std::string_view bytes) {
   return decoded;
 }
 
-Decoded decode_gone(Kind kind, Encoding encoding, std::string_view bytes) {
+Decoded decode_gone(Kind kind, Wire wire, std::string_view bytes) {
   Decoded decoded;
-  const Result<> outcome = Reader::read(encoding, bytes, [&](const Reader& body) {
+  const Result<> outcome = Reader::read(wire, bytes, [&](const Reader& body) {
     const Reader metadata = body.child(kMetadata);
     decoded.resource_version = metadata.text(kResourceVersion);
     if (const Result<Uid> uid = Uid::parse(metadata.text(kUid))) {

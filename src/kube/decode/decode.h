@@ -23,10 +23,10 @@ struct Decoded {
 };
 
 // Protobuf is the bare message, without the "k8s" envelope. Never throws, whatever the bytes.
-Decoded decode(Kind kind, Encoding encoding, std::string_view bytes);
+Decoded decode(Kind kind, Wire wire, std::string_view bytes);
 
 // Reads the UID and the version alone, as a deletion or a bookmark needs. The change is Gone, or
 // absent if the object has no UID.
-Decoded decode_gone(Kind kind, Encoding encoding, std::string_view bytes);
+Decoded decode_gone(Kind kind, Wire wire, std::string_view bytes);
 
 }  // namespace bellows

@@ -16,7 +16,7 @@ using simdjson::dom::element;
 struct Reader::Protobuf {
   // One pass checks the framing and notes the offsets, so no later look-up can throw.
   static Reader index(std::string_view bytes, std::optional<Error>* fault, Field field) {
-    Reader reader(Encoding::kProtobuf, fault);
+    Reader reader(Wire::kProtobuf, fault);
     std::size_t checked = 0;
     try {
       for (pbf_reader fields(bytes.data(), bytes.size()); fields.next();) {
@@ -58,7 +58,7 @@ struct Reader::Protobuf {
 
 struct Reader::Json {
   static Reader wrap(element value, std::optional<Error>* fault, Field field) {
-    Reader reader(Encoding::kJson, fault);
+    Reader reader(Wire::kJson, fault);
     if (value.is_object()) {
       reader.object_ = std::bit_cast<std::array<std::uintptr_t, 2>>(value);
     } else {
@@ -116,10 +116,10 @@ std::optional<T> checked(const Reader& in, Field field, Result<T> parsed) {
 
 }  // namespace
 
-Result<> Reader::read(Encoding encoding, std::string_view bytes, Visit<const Reader&> visit) {
+Result<> Reader::read(Wire wire, std::string_view bytes, Visit<const Reader&> visit) {
   std::optional<Error> fault;
   if (bytes.size() > std::numeric_limits<std::uint32_t>::max()) return invalid("larger than 4 GiB");
-  if (encoding == Encoding::kProtobuf) {
+  if (wire == Wire::kProtobuf) {
     visit(Protobuf::index(bytes, &fault, "object"));
   } else {
     simdjson::dom::parser parser;
@@ -182,7 +182,7 @@ std::optional<Quantity> Reader::quantity(Field field) const {
 Reader Reader::child(Field field) const {
   if (!is_json()) return Protobuf::index(text(field), fault_, field);
   const std::optional<element> value = Json::find(*this, field);
-  return value ? Json::wrap(*value, fault_, field) : Reader(encoding_, fault_);
+  return value ? Json::wrap(*value, fault_, field) : Reader(wire_, fault_);
 }
 
 Reader Reader::embedded(std::uint32_t number) const {

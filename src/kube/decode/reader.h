@@ -11,10 +11,9 @@
 #include "base/result.h"
 #include "base/symbol.h"
 #include "base/time.h"
+#include "kube/resource.h"
 
 namespace bellows {
-
-enum class Encoding { kProtobuf, kJson };
 
 // A field of an API object, as generated.proto numbers it and as JSON names it.
 struct Field {
@@ -38,7 +37,7 @@ class Reader {
 
   // Gives the top message to `visit`, and returns the first fault that was met. Protobuf is the
   // bare message, without the "k8s" envelope.
-  static Result<> read(Encoding encoding, std::string_view bytes, Visit<const Reader&> visit);
+  static Result<> read(Wire wire, std::string_view bytes, Visit<const Reader&> visit);
 
   // Protobuf writes every field that is not a pointer in Go, so ask this of pointers only.
   bool has(Field field) const;
@@ -70,10 +69,10 @@ class Reader {
   struct Protobuf;
   struct Json;
 
-  Reader(Encoding encoding, std::optional<Error>* fault) : encoding_(encoding), fault_(fault) {}
-  bool is_json() const { return encoding_ == Encoding::kJson; }
+  Reader(Wire wire, std::optional<Error>* fault) : wire_(wire), fault_(fault) {}
+  bool is_json() const { return wire_ == Wire::kJson; }
 
-  Encoding encoding_;
+  Wire wire_;
   std::optional<Error>* fault_;
 
   // JSON: simdjson's handle to the object, kept opaque so that its header stays out of this one.
