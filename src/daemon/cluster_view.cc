@@ -103,6 +103,7 @@ void ClusterView::log_staleness() {
     return;
   }
   std::vector<std::string_view> resources;
+  resources.reserve(stale_.size());
   for (const auto& [kind, cause] : stale_) resources.push_back(kind_info(kind).resource);
   if (stale_.size() == watches_.size()) resources = {"the cluster"};
   spdlog::error("Cannot watch {}, and will keep trying: {}", fmt::join(resources, ", "),
