@@ -24,6 +24,7 @@ struct LearnedNode {
   Labels labels;              // Without those that the template declared.
   std::vector<Taint> taints;  // Likewise.
   std::map<Symbol, int> attach_limits;
+  std::vector<Symbol> features;
   Instant at;
 
   bool operator==(const LearnedNode&) const = default;

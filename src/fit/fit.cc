@@ -39,7 +39,8 @@ struct Fit::Filters {
                             : passes_cached_rules(id)) &&
            passes_ports(*shape, placement.ports(id), why) &&
            passes_resources(shape->requests, node.allocatable, placement.requested(id), why) &&
-           (!volumes || volumes->pass(id, why)) && topology.pass(id, why);
+           (!volumes || volumes->pass(id, why)) && topology.pass(id, why) &&
+           passes_features(*shape, node, why);
   }
 
   // The nodes of a block that are worth a closer look.

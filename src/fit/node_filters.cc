@@ -81,4 +81,12 @@ bool passes_resources(const Resources& requests, const Resources& allocatable,
          });
 }
 
+bool passes_features(const PodShape& shape, const Node& node, Explanation why) {
+  return std::ranges::all_of(shape.features, [&](const Symbol& feature) {
+    return std::ranges::count(node.features, feature) > 0 ||
+           why.refuse(Filter::kNodeDeclaredFeatures, "node(s) didn't match Pod's required features",
+                      "does not declare {}", feature);
+  });
+}
+
 }  // namespace bellows

@@ -15,4 +15,6 @@ bool passes_ports(const PodShape& shape, std::span<const HostPort> in_use, Expla
 bool passes_resources(const Resources& requests, const Resources& allocatable,
                       const Resources& requested, Explanation why);
 
+bool passes_features(const PodShape& shape, const Node& node, Explanation why);
+
 }  // namespace bellows

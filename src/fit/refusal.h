@@ -18,6 +18,7 @@ enum class Filter {
   kVolumeZone,
   kPodTopologySpread,
   kInterPodAffinity,
+  kNodeDeclaredFeatures,
 };
 
 // Why a shape does not fit a node.

@@ -35,6 +35,7 @@ struct Node {
   Resources capacity;
   Resources allocatable;
   std::vector<NodeCondition> conditions;
+  std::vector<Symbol> features;  // Declared by its kubelet.
   Instant created;
 
   // By CSI driver, for a predicted node. A real one's come from its CSINode.

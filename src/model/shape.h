@@ -72,13 +72,14 @@ struct PodShape {
   std::vector<AffinityTerm> anti_affinity;
   std::vector<Spread> spread;
   Interned<PodVolumes> volumes;
+  std::vector<Symbol> features;  // Those that its node must have declared.
   bool terminating = false;
 
   // Names a constraint that bellows cannot evaluate. Such a pod fits nowhere.
   Symbol unevaluable;
 
   BELLOWS_VALUE(PodShape, ns, labels, requests, node_rules, host_ports, affinity, anti_affinity,
-                spread, volumes, terminating, unevaluable)
+                spread, volumes, features, terminating, unevaluable)
 };
 
 using Shape = Interned<PodShape>;

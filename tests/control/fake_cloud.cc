@@ -133,6 +133,7 @@ void FakeCloud::create(Pool& pool, bool at_once) {
 
 void FakeCloud::boot(Pool& pool, const InstanceId& id, bool at_once) {
   Node node = make_node(id.str(), 0, 0, pool.real.labels);
+  node.labels.set(Symbol("storage-node"), id);
   node.capacity = pool.real.capacity;
   node.allocatable = pool.real.allocatable;
   const std::vector<Labels>& zones = pool.group.node_template.zones;

@@ -212,18 +212,28 @@ TEST(BadFields, AreNamedAndErrOnTheSafeSide) {
   }
 }
 
+TEST(Pods, NameTheFeaturesThatTheirNodeMustDeclare) {
+  const std::string_view restart = "RestartAllContainersOnContainerExits";
+  for (const auto& [spec, feature] : std::map<std::string_view, std::string_view>{
+           {"containers: [{restartPolicyRules: [{action: RestartAllContainers}]}]", restart},
+           {"initContainers: [{restartPolicyRules: [{action: RestartAllContainers}]}]", restart},
+           {"containers: [{restartPolicyRules: [{action: Restart}]}]", ""},
+           {"hostNetwork: true, hostUsers: false", "UserNamespacesHostNetworkSupport"},
+           {"hostNetwork: true", ""},
+           {"hostUsers: false", ""}}) {
+    const Shape shape = pod(fmt::format("spec: {{{}}}", spec)).shape;
+    EXPECT_EQ(fmt::format("{}", fmt::join(shape->features, ",")), feature) << spec;
+  }
+  EXPECT_EQ(good<Node>(Kind::kNode, "status: {declaredFeatures: [A]}").features,
+            std::vector{Symbol("A")});
+}
+
 TEST(Pods, NameWhatCannotBeEvaluated) {
-  const std::string_view restart = "node feature RestartAllContainersOnContainerExits";
   for (const auto& [spec, cause] : std::map<std::string_view, std::string_view>{
            {"resourceClaims: [{name: gpu}]", "device claims"},
            {"containers: [{resources: {requests: {deviceclass.resource.kubernetes.io/gpu: 1}}}]",
             "device claims"},
-           {"containers: [{restartPolicyRules: [{action: RestartAllContainers}]}]", restart},
-           {"initContainers: [{restartPolicyRules: [{action: RestartAllContainers}]}]", restart},
-           {"containers: [{restartPolicyRules: [{action: Restart}]}]", ""},
-           {"hostNetwork: true, hostUsers: false", "node feature UserNamespacesHostNetworkSupport"},
-           {"hostNetwork: true", ""},
-           {"hostUsers: false", ""}}) {
+           {"hostNetwork: true", ""}}) {
     EXPECT_EQ(pod(fmt::format("spec: {{{}}}", spec)).shape->unevaluable.str(), cause) << spec;
   }
   EXPECT_EQ(

@@ -63,6 +63,17 @@ TEST_F(Fitting, ARefusalCarriesTheFacts) {
             "app=web");
 }
 
+TEST_F(Fitting, ANodeMustDeclareTheFeaturesThatAPodNeeds) {
+  PodShape shape = make_shape("web");
+  shape.features = {Symbol("Novelty")};
+  Node declaring = make_node("b");
+  declaring.features = {Symbol("Other"), Symbol("Novelty")};
+  cluster.apply(declaring);
+  EXPECT_EQ(why(shape, a),
+            "node(s) didn't match Pod's required features: does not declare Novelty");
+  EXPECT_EQ(fit.find_all(Shape(shape)), std::vector{b});
+}
+
 TEST_F(Fitting, APodThatCannotBeEvaluatedFitsNowhere) {
   PodShape shape = make_shape("trainer");
   shape.unevaluable = Symbol("device claims");

@@ -134,7 +134,7 @@ TEST(Addon, AsksNothingOfAnOldClusterThatItLacks) {
   EXPECT_TRUE(old.output.contains("--leader-elect=false"));
   EXPECT_FALSE(old.output.contains("leases"));
   EXPECT_FALSE(old.output.contains("seccompProfile"));
-  EXPECT_TRUE(old.errors.contains("before 1.22"));
+  EXPECT_TRUE(old.errors.contains("before Kubernetes 1.21"));
 }
 
 TEST(Addon, TakesTheSecretFromAFileThenTheDefinitionThenAVariable) {

@@ -170,6 +170,12 @@ TEST_F(Buying, GrowsAGroupUntilTheCloudReachesThePodsZone) {
   }
 }
 
+TEST_F(Buying, DoesNotBuyAFleetToReachOneZone) {
+  sell_across_zones("g", 4, 16).next[1].peers = 20;
+  want(selecting(make_shape("db", 4000), kZoneLabel.str(), "b"), 1);
+  EXPECT_EQ(orders(), Orders());
+}
+
 TEST_F(Buying, CountsTheNodesOnTheWayToAZoneAgainstAGroup) {
   sell_across_zones("wide", 4, 16);
   sell("zonal", 5, 20, Labels{{kZoneLabel.str(), "c"}});

@@ -24,6 +24,7 @@ Memory sample() {
                             .labels = {{"disk", "ssd"}},
                             .taints = {{Symbol("gpu"), Symbol("yes")}},
                             .attach_limits = {{Symbol("disk.csi.azure.com"), 8}},
+                            .features = {Symbol("Novelty")},
                             .at = now};
   const GroupMemory gpu{learned,
                         Backoff{now - 4min, 10min, "SkuNotAvailable", "sold out"},

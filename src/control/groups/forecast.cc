@@ -138,9 +138,12 @@ void Forecast::learn(const NodeTemplate& definition, std::span<const Member> mem
                    .allocatable = node.allocatable,
                    .static_pods = static_requests(newest, sources),
                    .attach_limits = sources.cluster.attach_limits(newest),
+                   .features = node.features,
                    .at = std::chrono::floor<std::chrono::minutes>(sources.now)};
   for (const auto& [key, value] : node.labels) {
-    if (key != kHostnameLabel && !declared_.contains(key)) seen.labels.set(key, value);
+    // Local storage drivers label each node with its own name.
+    const bool names_the_node = key == kHostnameLabel || value == node.name;
+    if (!names_the_node && !declared_.contains(key)) seen.labels.set(key, value);
   }
   // A taint that only some nodes have was put there by hand.
   for (const Taint& taint : node.taints) {
@@ -181,6 +184,7 @@ Node Forecast::describe(const NodeTemplate& definition, const Readiness& readine
     node.labels.overlay(learned_->labels);
     node.taints = learned_->taints;
     node.attach_limits = learned_->attach_limits;
+    node.features = learned_->features;
   } else {
     node.capacity = definition.capacity;
     node.allocatable = definition.capacity - definition.reserved;

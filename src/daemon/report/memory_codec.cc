@@ -32,6 +32,7 @@ Json encode(const LearnedNode& node) {
             {"at", encode(node.at)}};
   for (const auto& [key, value] : node.labels) json["labels"][key.str()] = value.str();
   for (const auto& [driver, count] : node.attach_limits) json["attachLimits"][driver.str()] = count;
+  for (const Symbol& feature : node.features) json["features"].push_back(feature.str());
   for (const Taint& taint : node.taints) {
     json["taints"].push_back({{"key", taint.key.str()},
                               {"value", taint.value.str()},
@@ -99,6 +100,9 @@ LearnedNode decode_node(const Json& json) {
   }
   for (const auto& [driver, count] : members(json, "attachLimits")) {
     node.attach_limits[Symbol(driver)] = static_cast<int>(decode_amount(count));
+  }
+  for (const Json& feature : json.value("features", Json::array_t())) {
+    node.features.push_back(decode_symbol(feature));
   }
   for (const Json& taint : json.value("taints", Json::array_t())) {
     const auto effect = parse_effect(taint.at("effect").get<std::string>());

@@ -47,6 +47,7 @@ Node read_node(const ApiObject& object) {
             .taints = read_taints(spec, {5, "taints"}),
             .capacity = read_resources(status, {1, "capacity"}),
             .allocatable = read_resources(status, {2, "allocatable"}),
+            .features = read_symbols(status, {14, "declaredFeatures"}),
             .created = object.metadata.time(kCreationTimestamp).value_or(Instant()),
             .cordoned = spec.flag({4, "unschedulable"}),
             .terminating = object.metadata.has(kDeletionTimestamp)};

@@ -122,13 +122,17 @@ std::string_view find_unevaluable(const PodSource& pod, const Resources& request
   if (claims_devices(pod) || std::ranges::any_of(requests.extended, names_device_class)) {
     return "device claims";
   }
-  // The features that the scheduler wants a node to have declared.
-  if (restarts_all_containers(pod.spec)) return "node feature RestartAllContainersOnContainerExits";
-  constexpr Field kHostUsers{37, "hostUsers"};
-  if (pod.spec.flag(kHostNetwork) && pod.spec.has(kHostUsers) && !pod.spec.flag(kHostUsers)) {
-    return "node feature UserNamespacesHostNetworkSupport";
-  }
   return {};
+}
+
+std::vector<Symbol> needed_features(const Reader& spec) {
+  constexpr Field kHostUsers{37, "hostUsers"};
+  std::vector<Symbol> features;
+  if (restarts_all_containers(spec)) features.emplace_back("RestartAllContainersOnContainerExits");
+  if (spec.flag(kHostNetwork) && spec.has(kHostUsers) && !spec.flag(kHostUsers)) {
+    features.emplace_back("UserNamespacesHostNetworkSupport");
+  }
+  return features;
 }
 
 bool has_local_storage(const Reader& spec, std::string_view exempt_list) {
@@ -172,7 +176,8 @@ PodShape read_shape(const PodSource& pod, const Symbol& ns, NodeRules rules) {
                  .requests = read_requests(pod),
                  .node_rules = Interned(std::move(rules)),
                  .host_ports = read_host_ports(pod),
-                 .volumes = Interned(read_pod_volumes(pod))};
+                 .volumes = Interned(read_pod_volumes(pod)),
+                 .features = needed_features(pod.spec)};
   const Reader affinity = pod.spec.child(kAffinity);
   shape.affinity = read_affinity(affinity.child({2, "podAffinity"}), shape, pod.is_template);
   shape.anti_affinity =

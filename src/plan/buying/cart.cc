@@ -5,6 +5,12 @@
 #include <absl/container/flat_hash_map.h>
 
 namespace bellows::buying {
+namespace {
+
+// A zone that is further ahead than this is not worth the idle nodes that it takes to reach.
+constexpr int kLongestDetour = 10;
+
+}  // namespace
 
 Cart::Cart(const Problem& problem) : problem_(&problem), counts_(problem.offers.size()) {
   absl::flat_hash_map<absl::string_view, std::size_t> by_name;
@@ -53,8 +59,8 @@ absl::InlinedVector<int, 4> Cart::distances(OfferId offer) const {
   absl::InlinedVector<int, 4> found;
   for (const PredictedNode& zone : problem_->offers[offer].next) {
     int ahead = 0;
-    while (&next(offer, ahead) != &zone) ++ahead;
-    found.push_back(ahead + 1);
+    while (ahead < kLongestDetour && &next(offer, ahead) != &zone) ++ahead;
+    if (ahead < kLongestDetour) found.push_back(ahead + 1);
   }
   std::ranges::sort(found);
   return found;
