@@ -39,8 +39,6 @@ struct Figure {
   bool cut_short = false;
 };
 
-double seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
-
 template <typename... Args>
 void progress(fmt::format_string<Args...> format, Args&&... args) {
   fmt::print(stderr, "{}\n", fmt::format(format, std::forward<Args>(args)...));
@@ -56,8 +54,8 @@ class Trial {
 
   std::vector<Figure> run() {
     const Duration took = start();
-    note({"Start", seconds(took), "s"});
-    note({"Start, CPU", seconds(cpu()), "s"});
+    note({"Start", to_seconds(took), "s"});
+    note({"Start, CPU", to_seconds(cpu()), "s"});
     measure_idle();
     measure_reaction();
     measure_burst("Plain burst", false);
@@ -82,7 +80,7 @@ class Trial {
     std::this_thread::sleep_for(quiet_ / 6);
     const Duration before = cpu();
     std::this_thread::sleep_for(quiet_);
-    note({"Idle CPU", 1000 * seconds(cpu() - before) / seconds(quiet_), "millicores"});
+    note({"Idle CPU", 1000 * to_seconds(cpu() - before) / to_seconds(quiet_), "millicores"});
   }
 
   void measure_reaction() {
@@ -97,7 +95,7 @@ class Trial {
       times.push_back(first_resize() - began);
     }
     std::ranges::sort(times);
-    note({"Reaction", 1000 * seconds(times[kReactions / 2]), "ms"});
+    note({"Reaction", 1000 * to_seconds(times[kReactions / 2]), "ms"});
     // A slow loop must not be mistaken for the end of a burst.
     silence_ = std::max(quiet_, 4 * times.back());
   }
@@ -121,8 +119,8 @@ class Trial {
           return Clock::now() - orders.last > silence_;
         },
         kLongest);
-    note({name, seconds(orders.last - began), "s", !ended});
-    note({name + ", CPU", seconds(used), "s", !ended});
+    note({name, to_seconds(orders.last - began), "s", !ended});
+    note({name + ", CPU", to_seconds(used), "s", !ended});
     note({name + ", price", orders.price / requested, "x requests", !ended});
   }
 
@@ -189,7 +187,7 @@ void run(const Settings& settings) {
   progress("Loading {} nodes and {} pods", settings.nodes, settings.nodes * kPodsPerNode);
   const Clock::time_point began = Clock::now();
   Fleet fleet(settings.nodes);
-  progress("Loaded in {:.0f} s. Measuring bellows", seconds(Clock::now() - began));
+  progress("Loaded in {:.0f} s. Measuring bellows", to_seconds(Clock::now() - began));
   const std::vector<Figure> ours = Trial(fleet, settings.quiet, bellows_binary(), {}).run();
   std::vector<Figure> peers;
   if (!settings.peer.empty()) {

@@ -107,6 +107,7 @@ struct Tally {
     kErrors,                 // Reason: the type label of errors_total.
     kRemovalLatencySeconds,  // Reason: true if the node was deleted, else false.
     kNodeDeletionSeconds,
+    kShapesBoughtFor,  // From one group in one plan.
   };
 
   Of of = Of::kErrors;
@@ -114,6 +115,7 @@ struct Tally {
   std::string reason;
   Symbol gpu_resource;
   Symbol gpu_name;
+  std::map<std::string, std::string> labels;  // Any others.
 };
 
 }  // namespace bellows

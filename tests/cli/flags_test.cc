@@ -146,7 +146,7 @@ TEST(Flags, OfAksEngineAreAccepted) {
 TEST(Flags, OfUpstreamAllParseAndKeepTheirDefaults) {
   std::ifstream file(BELLOWS_SOURCE_DIR "/../shared/contract/flags.tsv");
   if (!file) GTEST_SKIP() << "needs ../shared/contract/flags.tsv";
-  const std::set<std::string_view> refused{"cloud-provider", "enable-dynamic-resource-allocation"};
+  const std::set<std::string_view> refused{"cloud-provider"};
   const std::set<std::string_view> other_default{"expander", "enforce-node-group-min-size",
                                                  "max-drain-parallelism", "kube-client-qps"};
   Configuration unused;

@@ -110,13 +110,15 @@ TEST(Metrics, HaveUpstreamsNamesAndLabels) {
   EXPECT_FALSE(metrics.text().contains("cluster_autoscaler_"));
 
   using Of = Tally::Of;
-  metrics.stepped({.tallies = {{Of::kScaledUpNodes, 2},
-                               {Of::kScaledDownNodes, 1, "empty", Symbol("x/gpu"), Symbol("t\"4")},
-                               {Of::kRemovalLatencySeconds, 2, "true"}},
-                   .saw_cluster = true,
-                   .saw_groups = true,
-                   .tried_scale_up = true},
-                  1ms, kNow);
+  metrics.stepped(
+      {.tallies = {{Of::kScaledUpNodes, 2},
+                   {Of::kScaledDownNodes, 1, "empty", Symbol("x/gpu"), Symbol("t\"4")},
+                   {Of::kRemovalLatencySeconds, 2, "true"},
+                   {.of = Of::kShapesBoughtFor, .amount = 3, .labels = {{"cpu_count", "8"}}}},
+       .saw_cluster = true,
+       .saw_groups = true,
+       .tried_scale_up = true},
+      1ms, kNow);
   metrics.show(busy_status());
   const std::string text = metrics.text();
   for (
@@ -125,6 +127,7 @@ TEST(Metrics, HaveUpstreamsNamesAndLabels) {
        R"(scaled_down_gpu_nodes_total{gpu_name="t\"4",gpu_resource_name="x/gpu",reason="empty"} 1)",
        R"(errors_total{type="apiCallError"} 0)",
        R"(node_removal_latency_seconds_bucket{deleted="true",le="2.25"} 1)",
+       R"(binpacking_heterogeneity_bucket{cpu_count="8",le="4"} 1)",
        R"(function_duration_seconds_bucket{function="main",le="0.1"} 1)",
        R"(function_duration_quantile_seconds_count{function="scaleUp"} 1)",
        R"(last_activity{activity="mainSuccessful"} 1767366245)",

@@ -16,6 +16,9 @@ constexpr Needless kNeedless[] = {
      "parallel-scale-up:bool salvo-scale-up:bool salvo-scale-up-budget:duration"},
     {"A new node is never expected to be cordoned.", "scale-from-unschedulable:bool"},
     {"A new node is always expected to run every DaemonSet that suits it.", "force-ds:bool"},
+    {"Upstream cannot turn it off. Here a pod with a device claim always keeps its node and gets "
+     "no new one, and its event says so.",
+     "enable-dynamic-resource-allocation:bool"},
     {"Limits on attached volumes always count.", "enable-csi-node-aware-scheduling:bool"},
     {"Machines that failed to start are removed even under the group's minimum, unless "
      "`--enforce-node-group-min-size=false`.",
@@ -81,9 +84,6 @@ Section refused_flags() {
           {"capacity-quotas-enabled", refused("bool"), "If true, it asks for CapacityQuotas."},
           {"node-autoprovisioning-enabled", refused("bool"),
            "If true, it asks for groups to be created."},
-          {"enable-dynamic-resource-allocation", refused("bool"),
-           "If true, it asks for resource claims to be simulated. Without the flag, a pod that has "
-           "one gets no new node and keeps its own."},
           {"scheduler-config-file", refused("string"),
            "If not empty, it asks for other filters than the default scheduler's."},
           {"feature-gates", feature_gates(),

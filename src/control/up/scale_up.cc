@@ -14,6 +14,19 @@ using About = Notice::About;
 constexpr Duration kLeisure = 100ms;
 constexpr Duration kRetell = 5min;
 
+Tally variety(const Node& node, const absl::flat_hash_set<Shape>& shapes) {
+  absl::flat_hash_set<Symbol> namespaces;
+  for (const Shape& shape : shapes) namespaces.insert(shape->ns);
+  const std::size_t count = namespaces.size();
+  return {.of = Tally::Of::kShapesBoughtFor,
+          .amount = static_cast<double>(shapes.size()),
+          .labels = {{"instance_type", node.labels.get(kInstanceTypeLabel).str()},
+                     {"cpu_count", std::to_string(Quantity::from_milli(node.capacity.cpu).units())},
+                     {"namespace_count", count <= 5    ? std::to_string(count)
+                                         : count <= 10 ? "6-10"
+                                                       : "11+"}}};
+}
+
 }  // namespace
 
 ScaleUp::ScaleUp(Cluster& cluster, Fleet& fleet, Orders& orders, WaitingPods& waiting, Turn& turn,
@@ -121,6 +134,7 @@ void ScaleUp::buy(std::vector<Waiting> waiting, Market& market,
     pods = pods.subspan(std::min<std::size_t>(outcome.on_existing, pods.size()));
     for (const GroupId& group : outcome.bought) {
       mispredictions_.bought(waiting[i].shape, group);
+      growths[group].shapes.insert(waiting[i].shape);
       if (pods.empty()) continue;
       growths[group].pods.push_back(pods.front()->ref);
       pods = pods.subspan(1);
@@ -162,6 +176,8 @@ void ScaleUp::send(TrackedGroup& group, Growth growth) {
     if (!group.ordered) plan_again_at_ = std::min(plan_again_at_, group.next_growth);
     return;
   }
+  if (!growth.shapes.empty())
+    turn_.count(variety(group.forecast.next().front().node, growth.shapes));
   const std::string message =
       fmt::format("pod triggered scale-up: [{{{} {}->{} (max: {})}}]", group.id(), group.target(),
                   group.target() + growth.nodes, group.settings.values.max);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include "control/groups/orders.h"
 #include "control/up/market.h"
@@ -40,6 +41,7 @@ class ScaleUp {
   struct Growth {
     int nodes = 0;
     std::vector<ObjectRef> pods;
+    absl::flat_hash_set<Shape> shapes;
   };
   struct Told {
     std::string message;

@@ -22,8 +22,6 @@ using prometheus::Histogram;
 using prometheus::Summary;
 using Of = Tally::Of;
 
-double seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
-
 Histogram::BucketBoundaries geometric(double first, double factor, int count) {
   Histogram::BucketBoundaries bounds{first};
   while (std::ssize(bounds) < count) bounds.push_back(bounds.back() * factor);
@@ -81,6 +79,8 @@ struct Metrics::Parts {
         return add(errors, {{"type", tally.reason}});
       case Of::kNodeDeletionSeconds:
         return time("scaleDown:nodeDeletion", tally.amount);
+      case Of::kShapesBoughtFor:
+        return variety.Add(tally.labels, geometric(1, 2, 6)).Observe(tally.amount);
       case Of::kRemovalLatencySeconds:
         if (!removal_latency) return;
         return latency.Add({{"deleted", tally.reason}}, latency_buckets).Observe(tally.amount);
@@ -127,6 +127,8 @@ struct Metrics::Parts {
       "function_duration_quantile_seconds", "How long steps and removals took in the last hour.");
   Family<Histogram>& latency =
       family<Histogram>("node_removal_latency_seconds", "How long nodes stay unneeded.");
+  Family<Histogram>& variety =
+      family<Histogram>("binpacking_heterogeneity", "How many kinds of pod an order was for.");
 
   std::mutex mutex;  // Held only to pass the pointer.
   std::shared_ptr<const Families> gauges;
@@ -153,7 +155,7 @@ Metrics::~Metrics() = default;
 
 void Metrics::stepped(const Decisions& decisions, Duration took, Instant now) {
   if (parts_->last_step) {
-    parts_->time("loopWait", seconds(std::max<Duration>(now - *parts_->last_step - took, 0s)));
+    parts_->time("loopWait", to_seconds(std::max<Duration>(now - *parts_->last_step - took, 0s)));
   } else if (!parts_->gauges) {
     show({});
   }
@@ -163,16 +165,16 @@ void Metrics::stepped(const Decisions& decisions, Duration took, Instant now) {
     parts_->activity.Add({{"activity", activity}}).Set(static_cast<double>(to_unix_seconds(now)));
   };
   note("main");
-  parts_->time("main", seconds(took));
+  parts_->time("main", to_seconds(took));
   // Alerts expect these three to advance in a quiet cluster too.
   if (decisions.saw_cluster && decisions.saw_groups) {
     for (const char* activity : {"mainSuccessful", "autoscaling", "scaleDown"}) note(activity);
   }
   if (decisions.tried_scale_up) {
     note("scaleUp");
-    parts_->time("scaleUp", seconds(took));
+    parts_->time("scaleUp", to_seconds(took));
   }
-  if (decisions.tried_scale_down) parts_->time("scaleDown", seconds(took));
+  if (decisions.tried_scale_down) parts_->time("scaleDown", to_seconds(took));
   for (const Tally& tally : decisions.tallies) parts_->count(tally);
 }
 
