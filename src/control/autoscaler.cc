@@ -48,8 +48,7 @@ bool Autoscaler::Parts::observe(Change change) {
     const bool is_due =
         observe_pod(cluster.find_pod(pod != nullptr ? pod->ref.uid : gone->uid), pod);
     if (!cluster.apply(std::move(change))) return false;
-    scale_down.nudge();
-    return is_due;
+    return scale_down.nudge() || is_due;
   }
 
   const Node* node = std::get_if<Node>(&change);
@@ -67,10 +66,10 @@ bool Autoscaler::Parts::observe(Change change) {
 
   if (!cluster.apply(std::move(change))) return false;
   if (is_daemon_set) fleet.daemons_changed(!drain_rules.unreadable.contains(Kind::kDaemonSet));
-  scale_down.nudge();
+  const bool needs_survey = scale_down.nudge();
   const bool affects_plan =
       options.scale_up.proactive || (affects_fit && scale_up.has_waiting_pods());
-  if (!affects_plan) return is_node || is_daemon_set;
+  if (!affects_plan) return needs_survey || is_node || is_daemon_set;
   scale_up.nudge();
   return true;
 }

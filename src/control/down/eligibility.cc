@@ -28,7 +28,7 @@ std::expected<Candidate, Stay> Eligibility::test(NodeId id) const {
   if (group->is_backed_off(turn_.now()) && group->backoff->code == kContestedCode) {
     return stay(kOther, group->backoff->message);
   }
-  if (member->standing == Standing::kStarting) return stay(kOther, "it is still starting");
+  if (member->standing == Standing::kStarting) return stay(kOther);
   if (member->standing == Standing::kSuspended) return stay(kOther, "it is suspended");
   if (node.is_unreadable) return stay(kUnexpectedError, "it could not be decoded");
   if (node.scale_down_disabled) return stay(kDisabledByAnnotation);

@@ -15,8 +15,9 @@ class ScaleDown {
   ScaleDown(Cluster& cluster, Fleet& fleet, Removals& removals, Marks& marks, Turn& turn,
             const Options& options, const DrainRules& rules);
 
-  // Something has changed that may make a node needed or unneeded.
-  void nudge() { is_stale_ = true; }
+  // Something has changed that may make a node needed or unneeded. Returns whether that is news,
+  // and so calls for a step to set the time of the next survey.
+  bool nudge() { return !std::exchange(is_stale_, true); }
 
   void recall(std::map<NodeName, Instant> unneeded_since);
 

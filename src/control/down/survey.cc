@@ -70,7 +70,9 @@ std::optional<Stay> Survey::try_without(const Candidate& candidate, NodeId id) {
     if (!waits_its_turn) return Stay{Unremovable::kBlockedByPod, blocker.text()};
   }
   if (const auto moved = rehearsal_->vacate(id, drain.movers); !moved) {
-    return Stay{Unremovable::kNoPlaceForPods, moved.error().text()};
+    // Every new node is kept for a moment by the pods that it was bought for, which is no news.
+    const Stranded& stranded = moved.error();
+    return Stay{Unremovable::kNoPlaceForPods, stranded.pod.empty() ? "" : stranded.text()};
   }
   --spare_[candidate.group];
   return std::nullopt;
