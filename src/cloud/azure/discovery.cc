@@ -1,59 +1,21 @@
 #include "cloud/azure/discovery.h"
 
-#include <limits>
-
 #include "base/text.h"
 
 namespace bellows::azure {
-namespace {
-
-Result<> read_bound(std::string_view name, std::string_view text, Bounds& bounds) {
-  const auto value = parse_integer(trim(text));
-  if (!value || *value < 0 || *value > std::numeric_limits<int>::max()) {
-    return invalid("{} must be a whole number, 0 or more, not \"{}\"", name, text);
-  }
-  (name == "min" ? bounds.min : bounds.max) = static_cast<int>(*value);
-  return {};
-}
-
-Result<> check_order(const Bounds& bounds) {
-  if (bounds.min && bounds.max && *bounds.max < *bounds.min) {
-    return invalid("max {} is below min {}", *bounds.max, *bounds.min);
-  }
-  return {};
-}
-
-bool is_nearly(std::string_view a, std::string_view b) { return lower(trim(a)) == lower(trim(b)); }
-
-}  // namespace
 
 Result<Discovery> Discovery::parse(const std::vector<std::string>& nodes,
                                    const std::vector<std::string>& specs) {
+  auto named = parse_node_specs(nodes);
+  if (!named) return std::unexpected(named.error());
   Discovery discovery;
-  for (const auto& spec : nodes) {
-    if (auto added = discovery.add_nodes(spec); !added)
-      return within("--nodes=" + spec, added.error());
-  }
+  discovery.named_ = std::move(*named);
   for (const auto& spec : specs) {
     if (auto added = discovery.add_labels(spec); !added) {
       return within("--node-group-auto-discovery=" + spec, added.error());
     }
   }
   return discovery;
-}
-
-Result<> Discovery::add_nodes(std::string_view spec) {
-  const auto parts = split(spec, ':');
-  const std::string name(
-      parts.size() < 3 ? "" : trim(spec.substr(parts[0].size() + parts[1].size() + 2)));
-  if (name.empty()) return invalid("expected <min>:<max>:<name>");
-  Bounds bounds;
-  if (auto read = read_bound("min", parts[0], bounds); !read) return read;
-  if (auto read = read_bound("max", parts[1], bounds); !read) return read;
-  if (named_.emplace(name, bounds).first->second != bounds) {
-    return invalid("{} is named twice, with different bounds", name);
-  }
-  return check_order(bounds);
 }
 
 Result<> Discovery::add_labels(std::string_view spec) {
@@ -83,16 +45,7 @@ Result<> Discovery::add_labels(std::string_view spec) {
 
 void Discovery::select(Group& group) const {
   select_by_tags(group);
-  for (const auto& [name, bounds] : named_) {
-    if (group.id == name) {
-      group.selection = Selection::kSelected;
-      group.why_unselected.clear();
-      group.fixed_bounds = bounds;
-    } else if (is_nearly(group.id.str(), name)) {
-      group.problems.push_back(fmt::format(
-          "--nodes names \"{}\", which differs from \"{}\" in letter case", name, group.id));
-    }
-  }
+  select_named(named_, group);
 }
 
 void Discovery::select_by_tags(Group& group) const {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "base/result.h"
 #include "cloud/azure/tags.h"
+#include "cloud/common/node_specs.h"
 #include "model/group.h"
 
 namespace bellows::azure {
@@ -20,14 +20,13 @@ class Discovery {
   // From the group's ID and tags: its selection, its bounds, and a problem for a near miss.
   void select(Group& group) const;
 
-  const std::map<std::string, Bounds>& named() const { return named_; }
+  const NamedGroups& named() const { return named_; }
 
  private:
-  Result<> add_nodes(std::string_view spec);
   Result<> add_labels(std::string_view spec);
   void select_by_tags(Group& group) const;
 
-  std::map<std::string, Bounds> named_;
+  NamedGroups named_;
   std::vector<std::pair<std::string, std::string>> wanted_;  // Of all the specs.
   Bounds defaults_;
   bool has_empty_spec_ = false;  // One of bounds alone, which nothing matches.

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cloud/azure/node_template.h"
+#include "cloud/common/listing.h"
 
 namespace bellows::azure {
 namespace {
@@ -53,7 +54,12 @@ ProviderTraits AzureProvider::traits() const {
 
 void AzureProvider::start(GroupSink& sink) {
   subscription_.sink = &sink;
-  scope_.spawn(keep_listing());
+  scope_.spawn(keep_listing(
+      subscription_.loop, sink,
+      {.refresh = [this] { return refresh(); },
+       .pause = [this] { return pause(); },
+       .longest_retry = subscription_.config.refresh,
+       .is_throttled = [this] { return subscription_.arm.is_throttled(CallKind::kRead); }}));
 }
 
 void AzureProvider::track(const std::vector<GroupId>& groups) {
@@ -98,33 +104,23 @@ Task<Result<>> AzureProvider::withdraw(WithdrawOrders order) {
   return carry_out(std::move(order), &Pool::withdraw);
 }
 
-Task<> AzureProvider::keep_listing() {
-  EventLoop& loop = subscription_.loop;
-  const Duration interval = subscription_.config.refresh;
-  RetryDelay delay(std::min<Duration>(1s, interval), interval);
-  std::optional<Result<>> announced;
-  for (;;) {
-    const Result<> outcome = co_await refresh();
-    if (!outcome) {
-      subscription_.listing_error = outcome.error();
-      report_all();
-    }
-    if (std::exchange(announced, outcome) != outcome) subscription_.sink->groups_listed(outcome);
-
-    if (outcome) {
-      delay.reset();
-      reread_stalest();
-      co_await loop.sleep(
-          subscription_.cluster.is_changing() ? std::min(interval, kRefreshInTransit) : interval);
-    } else {
-      do {
-        co_await loop.sleep(subscription_.arm.is_throttled(CallKind::kRead) ? 1s : delay.next());
-      } while (subscription_.arm.is_throttled(CallKind::kRead));
-    }
+Task<Result<>> AzureProvider::refresh() {
+  const Result<> outcome = co_await list();
+  if (!outcome) {
+    subscription_.listing_error = outcome.error();
+    report_all();
   }
+  co_return outcome;
 }
 
-Task<Result<>> AzureProvider::refresh() {
+Task<> AzureProvider::pause() {
+  reread_stalest();
+  const Duration interval = subscription_.config.refresh;
+  return subscription_.loop.sleep(
+      subscription_.cluster.is_changing() ? std::min(interval, kRefreshInTransit) : interval);
+}
+
+Task<Result<>> AzureProvider::list() {
   ArmClient& arm = subscription_.arm;
   if (auto found = co_await arm.find_subscription(); !found) co_return found;
   std::vector<Definition> definitions;
@@ -196,22 +192,21 @@ void AzureProvider::adopt(const std::vector<Definition>& definitions) {
 
 void AzureProvider::report_missing() {
   for (const auto& [name, bounds] : subscription_.discovery.named()) {
-    Group group{.id = GroupId(name), .fixed_bounds = bounds, .hold = Hold::kFrozen};
-    if (pools_.contains(group.id)) {
-      missing_.erase(group.id);
+    if (const GroupId id(name); pools_.contains(id)) {
+      missing_.erase(id);
       continue;
     }
     const auto& error = subscription_.cluster.error();
+    std::string why;
     if (!name.contains('/')) {
-      group.hold_reason = fmt::format("the resource group {} has no scale set of this name",
-                                      subscription_.config.resource_group);
+      why = fmt::format("the resource group {} has no scale set of this name",
+                        subscription_.config.resource_group);
     } else if (error) {
-      group.hold_reason =
-          "a VirtualMachines pool needs access to the AKS cluster: " + error->message;
+      why = "a VirtualMachines pool needs access to the AKS cluster: " + error->message;
     } else {
-      group.hold_reason = "no AKS VirtualMachines pool has this name and size";
+      why = "no AKS VirtualMachines pool has this name and size";
     }
-    group.problems = {group.hold_reason};
+    const Group group = missing_group(name, bounds, std::move(why));
     if (std::exchange(missing_[group.id], group) != group) subscription_.sink->group_seen(group);
   }
 }

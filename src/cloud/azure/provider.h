@@ -28,8 +28,9 @@ class AzureProvider final : public Provider {
   Task<Result<>> withdraw(WithdrawOrders order) override;
 
  private:
-  Task<> keep_listing();
   Task<Result<>> refresh();
+  Task<> pause();
+  Task<Result<>> list();
   Task<> read_catalogs(std::vector<Definition> definitions);
   Task<> read_sizes(std::string location);
   void adopt(const std::vector<Definition>& definitions);

@@ -1,16 +1,13 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "base/result.h"
+#include "cloud/common/template_tags.h"
 #include "model/group.h"
 
 namespace bellows::azure {
-
-using Tags = std::map<std::string, std::string>;
 
 inline constexpr std::string_view kTemplatePrefix = "k8s.io_cluster-autoscaler_node-template_";
 
@@ -20,10 +17,6 @@ std::string tag_value(const Tags& tags, std::string_view name);
 // The agent pool that AKS or aks-engine made the resource for. Empty if there is none.
 std::string pool_name(const Tags& tags);
 bool is_aks_managed(const Tags& tags);
-
-// "key=value:Effect" or "key:Effect".
-Result<Taint> parse_taint(std::string_view text);
-void add_taint(NodeTemplate& node, const Taint& taint);  // In place of one with its key and effect.
 
 // The tags that could be labels as they stand, without those of AKS and the autoscaler.
 Labels plain_tag_labels(const Tags& tags);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "cloud/common/template_tags.h"
 #include "kube/decode/common.h"
 
 namespace bellows::clusterapi {
@@ -99,11 +100,7 @@ void read_lists(const Annotations& annotations, NodeTemplate& node) {
                           const auto [key, value] = cut(pair, '=');
                           const std::optional<Effect> effect = parse_effect(effect_text);
                           if (!effect || !is_label_key(key)) return false;
-                          const Taint taint{Symbol(key), Symbol(value), *effect};
-                          std::erase_if(node.taints, [&](const Taint& each) {
-                            return each.key == taint.key && each.effect == taint.effect;
-                          });
-                          node.taints.push_back(taint);
+                          add_taint(node, {Symbol(key), Symbol(value), *effect});
                           return true;
                         });
   annotations.read_list("csi-driver", "driver=limit", [&](std::string_view item) {
