@@ -62,7 +62,8 @@ Result<HttpRequest> token_request(const Config& config, Instant now) {
   return HttpRequest{.method = "POST",
                      .url = url,
                      .headers = {{"Content-Type", "application/x-www-form-urlencoded"}},
-                     .body = encode_query(form)};
+                     .body = encode_query(form),
+                     .passes_fence = true};  // Signing in changes nothing, and readers need it.
 }
 
 // Endpoints differ in whether they quote numbers.
