@@ -131,7 +131,10 @@ Result<std::unique_ptr<HttpServer>> HttpServer::listen(std::string_view address,
   auto parts = std::make_unique<Parts>();
   parts->server.Get(".*", [serve = std::move(handler)](const httplib::Request& request,
                                                        httplib::Response& response) {
-    Page page = serve({request.path, {request.params.begin(), request.params.end()}});
+    Page page = serve({request.path,
+                       {request.params.begin(), request.params.end()},
+                       request.get_header_value("Host")});
+    for (const auto& [name, value] : page.headers) response.set_header(name, value);
     response.status = page.status;
     response.body = std::move(page.body);
     response.set_header("Content-Type", page.content_type);

@@ -15,12 +15,14 @@ namespace bellows {
 struct PageRequest {
   std::string path;
   std::map<std::string, std::string> query;
+  std::string host;  // The Host header.
 };
 
 struct Page {
   int status = 200;
   std::string content_type = "text/plain; charset=utf-8";
   std::string body;
+  std::map<std::string, std::string> headers;
 };
 
 // Serves GET and HEAD on a few threads of its own, until it is destroyed. Slow or large requests
