@@ -95,6 +95,7 @@ struct RemovalOptions {
 
 // Everything that the command line tells the core.
 struct Options {
+  bool dry_run = false;  // No action leaves the core, and it believes only what it sees.
   Duration scan_interval = 10s;
   std::int32_t expendable_cutoff = -10;
   GroupSettings group_defaults;

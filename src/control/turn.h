@@ -28,6 +28,10 @@ class Turn {
   void finish(ActionId id, Outcome outcome);
   void deliver_outcomes();
 
+  // In a dry run this takes the place of send(), and the caller remembers nothing of it.
+  void withhold(decltype(Action::what) what) { withheld_.push_back(std::move(what)); }
+  std::vector<decltype(Action::what)> take_withheld() { return std::exchange(withheld_, {}); }
+
   void note(Notice::About about, ObjectRef object, std::string_view reason, std::string message);
   void warn(Notice::About about, ObjectRef object, std::string_view reason, std::string message);
   void explain(const NodeName& node, std::string_view what);
@@ -41,6 +45,7 @@ class Turn {
   std::uint64_t last_id_ = 0;
   std::map<ActionId, Then> under_way_;
   std::vector<std::pair<Then, Outcome>> finished_;
+  std::vector<decltype(Action::what)> withheld_;
 };
 
 }  // namespace bellows

@@ -16,6 +16,9 @@ namespace bellows {
 struct DaemonOptions {
   Options core;
   MonitorOptions monitor;
+  std::string ui_address = "127.0.0.1:8086";  // Empty for none.
+  bool ui_address_is_given = false;           // If so, being unable to listen there is an error.
+  std::vector<std::string> ui_hosts;          // Names that it answers to, beside localhost.
 
   ClusterSource cluster;  // The one that is scaled.
   KubeClientOptions client;

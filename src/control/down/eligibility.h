@@ -13,6 +13,7 @@ namespace bellows {
 struct Stay {
   Unremovable reason = Unremovable::kOther;
   std::string facts;
+  std::optional<Blocker> blocker;  // The gravest, if a pod keeps it.
 };
 
 // A node that may go, if its pods have somewhere to move.

@@ -46,6 +46,7 @@ std::optional<Result<>> Marks::deletion_taint(const NodeName& node) const {
 }
 
 void Marks::write() {
+  if (options_.dry_run) entries_.clear();
   for (auto next = entries_.begin(); next != entries_.end();) {
     const auto here = next++;
     Entry& entry = here->second;

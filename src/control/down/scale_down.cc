@@ -198,7 +198,8 @@ void ScaleDown::begin_removals(std::vector<Candidate> ripe) {
     }
     const Drain drain = assess_drain(cluster_.pods_on(id), cluster_, rules_, turn_.now());
     if (!drain.blockers.empty()) {
-      staying_[candidate.name] = {kBlockedByPod, drain.blockers.front().text()};
+      const Blocker& blocker = drain.blockers.front();
+      staying_[candidate.name] = {kBlockedByPod, blocker.text(), blocker};
     } else if (drain.awaits_completion) {
       staying_[candidate.name] = {kWaitingForCompletion};
     } else if (!has_room_to_drain(drain, disruptions)) {
@@ -208,6 +209,7 @@ void ScaleDown::begin_removals(std::vector<Candidate> ripe) {
     } else {
       disruptions.add(drain.movers);
       limits.add(cluster_.placement().node(id), -1);
+      if (options_.dry_run) continue;  // It stays unneeded, with no reason to stay.
       announce(candidate, drain);
       removals_.begin(membership,
                       drain.movers.empty() ? Removal::Kind::kEmpty : Removal::Kind::kDrain);

@@ -33,6 +33,14 @@ class ScaleDown {
   bool is_unneeded(const NodeName& node) const { return unneeded_since_.contains(node); }
   void describe(Status& status) const;
 
+  // For explanations. An unneeded node that has no reason to stay is the next to go.
+  bool has_surveyed() const { return surveyed_at_.has_value(); }
+  const std::map<NodeName, Stay>& staying() const { return staying_; }
+  const Eligibility& eligibility() const { return eligibility_; }
+  Instant paused_until(const TrackedGroup& group) const {
+    return options_.scale_down.delays_per_group ? cooldown_end(group) : cooldown_end();
+  }
+
  private:
   void survey();
   void adopt(Survey::Findings findings);

@@ -67,7 +67,7 @@ std::optional<Stay> Survey::try_without(const Candidate& candidate, NodeId id) {
     const bool waits_its_turn = blocker.cause == Blocker::Cause::kBudgetExhausted &&
                                 sources_.unneeded_before.contains(candidate.name) &&
                                 now < sources_.removals.last_drain() + kBudgetRecovery;
-    if (!waits_its_turn) return Stay{Unremovable::kBlockedByPod, blocker.text()};
+    if (!waits_its_turn) return Stay{Unremovable::kBlockedByPod, blocker.text(), blocker};
   }
   if (const auto moved = rehearsal_->vacate(id, drain.movers); !moved) {
     // Every new node is kept for a moment by the pods that it was bought for, which is no news.

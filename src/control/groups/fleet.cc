@@ -183,6 +183,12 @@ void Fleet::notice_other_writers(TrackedGroup& group) {
   const std::optional<int> known = std::exchange(group.known_target, report.target);
   if (!known || *known == report.target || turn_.now() < group.unsure_until) return;
 
+  // In a dry run, the other writer is the autoscaler in charge, whose writes stand for ours.
+  if (options_.dry_run) {
+    if (report.target > *known) group.grown_at = turn_.now();
+    return;
+  }
+
   const bool has_stopped_instance = std::ranges::any_of(
       report.instances, [](const Instance& one) { return one.state == InstanceState::kStopped; });
   if (report.target == 0 && report.stops_by_emptying && !has_stopped_instance &&

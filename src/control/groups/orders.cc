@@ -47,6 +47,7 @@ void Orders::grow(TrackedGroup& group, int nodes, std::function<void()> accepted
   GrowGroup order{group.id(), group.report.target, group.report.target + nodes,
                   group.restartable()};
   if (std::cmp_greater(order.restart.size(), nodes)) order.restart.resize(nodes);
+  if (options_.dry_run) return turn_.withhold(std::move(order));
   group.ordered = order.to;
   turn_.note(About::kGroup, group.ref(), "ScaledUpGroup",
              fmt::format("Scale-up: setting group {} size to {} instead of {} (max: {})",
@@ -98,6 +99,7 @@ void Orders::growth_ended(TrackedGroup& group, const GrowGroup& order, const Out
 }
 
 void Orders::remove(TrackedGroup& group, RemoveInstances order, Turn::Then then) {
+  if (options_.dry_run) return turn_.withhold(std::move(order));
   group.removing.insert(order.instances.begin(), order.instances.end());
   if (order.stop_only) group.parked.insert(order.instances.begin(), order.instances.end());
   const int from = group.report.target;
@@ -179,6 +181,7 @@ void Orders::withdraw(TrackedGroup& group, int floor) {
   const int from = group.report.target;
   const WithdrawOrders order{group.id(), from, std::max(floor, from - group.census.written_off())};
   if (order.to >= from) return;
+  if (options_.dry_run) return turn_.withhold(order);
   group.ordered = order.to;
   turn_.send(order, [this, order](const Outcome& outcome) {
     TrackedGroup* found = fleet_.find(order.group);

@@ -10,12 +10,6 @@ const Node& typical_node(const TrackedGroup& group) {
   return group.forecast.next().empty() ? kUnknown : group.forecast.next().front().node;
 }
 
-std::optional<std::string> why_not_selling(const TrackedGroup& group, Instant now) {
-  if (auto why = why_not_growing(group, now)) return why;
-  if (group.forecast.next().empty()) return "not ready for scale-up";
-  return std::nullopt;
-}
-
 }  // namespace
 
 std::optional<std::string> why_not_growing(const TrackedGroup& group, Instant now) {
@@ -23,6 +17,12 @@ std::optional<std::string> why_not_growing(const TrackedGroup& group, Instant no
   if (group.hold == Hold::kFrozen) return "paused or unreadable";
   if (!group.is_healthy || group.may_serve_another_cluster()) return "not ready for scale-up";
   if (group.is_backed_off(now)) return "in backoff after failed scale-up";
+  return std::nullopt;
+}
+
+std::optional<std::string> why_not_selling(const TrackedGroup& group, Instant now) {
+  if (auto why = why_not_growing(group, now)) return why;
+  if (group.forecast.next().empty()) return "not ready for scale-up";
   return std::nullopt;
 }
 

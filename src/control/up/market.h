@@ -14,6 +14,9 @@ namespace bellows {
 // Why the group cannot grow now, in upstream's words where it has some.
 std::optional<std::string> why_not_growing(const TrackedGroup& group, Instant now);
 
+// The same, or that the size of its nodes is not known.
+std::optional<std::string> why_not_selling(const TrackedGroup& group, Instant now);
+
 // What is on sale now, within every bound, quota and limit.
 class Market {
  public:

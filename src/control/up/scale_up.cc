@@ -27,6 +27,13 @@ Tally variety(const Node& node, const absl::flat_hash_set<Shape>& shapes) {
                                                        : "11+"}}};
 }
 
+std::vector<Uid> uids_of(const Waiting& waiting) {
+  std::vector<Uid> uids;
+  uids.reserve(waiting.pods.size());
+  for (const Pod* pod : waiting.pods) uids.push_back(pod->ref.uid);
+  return uids;
+}
+
 }  // namespace
 
 ScaleUp::ScaleUp(Cluster& cluster, Fleet& fleet, Orders& orders, WaitingPods& waiting, Turn& turn,
@@ -55,7 +62,12 @@ void ScaleUp::nudge_by_next_scan() {
 }
 
 void ScaleUp::run() {
-  if (!is_due()) return;
+  if (is_due()) plan_now();
+}
+
+void ScaleUp::plan_now() {
+  ++plans_made_;
+  last_plan_.clear();
   is_urgent_ = is_stale_ = false;
   planned_at_ = turn_.now();
   plan_again_at_ = kNever;
@@ -107,6 +119,7 @@ void ScaleUp::buy(std::vector<Waiting> waiting, Market& market,
   std::erase_if(waiting, [&](const Waiting& pods) {
     const std::optional<std::string> why = mispredictions_.hold(pods.shape);
     if (why) tell_unhelped(pods.pods, *why);
+    if (why) last_plan_.push_back({.pods = uids_of(pods), .why_unhelped = *why, .is_held = true});
     return why.has_value();
   });
   plan_again_at_ =
@@ -122,7 +135,7 @@ void ScaleUp::buy(std::vector<Waiting> waiting, Market& market,
 
   for (const Purchase::Order& order : purchase.orders) growths[order.group].nodes += order.nodes;
   if (!purchase.orders.empty()) {
-    ++policy_.seed;
+    if (!options_.dry_run) ++policy_.seed;  // The same question keeps its answer.
     check_priorities(offers);
   }
   for (std::size_t i = 0; i < waiting.size(); ++i) {
@@ -141,8 +154,10 @@ void ScaleUp::buy(std::vector<Waiting> waiting, Market& market,
     }
     // Pods left over by the size limit of one purchase are bought for by the next.
     const bool is_refused = outcome.unmet.size() == offers.size();
+    Planned& planned = last_plan_.emplace_back(Planned{uids_of(waiting[i]), outcome});
     if (!pods.empty() && (is_refused || purchase.orders.empty())) {
-      tell_unhelped(pods, explain(outcome, market));
+      planned.why_unhelped = explain(outcome, market);
+      tell_unhelped(pods, planned.why_unhelped);
     }
   }
 }

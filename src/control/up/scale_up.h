@@ -37,6 +37,19 @@ class ScaleUp {
 
   void run();
 
+  // What the last plan made of the waiting pods, for explanations.
+  struct Planned {
+    std::vector<Uid> pods;  // Of one shape: those that have room, those bought for, and the rest.
+    Purchase::Outcome outcome;
+    std::string why_unhelped;  // What the rest were told, if anything.
+    bool is_held = false;      // By mispredictions.
+  };
+  const std::vector<Planned>& last_plan() const { return last_plan_; }
+  std::uint64_t plans_made() const { return plans_made_; }
+
+  // Without waiting for a stream of pods to pause.
+  void plan_now();
+
  private:
   struct Growth {
     int nodes = 0;
@@ -74,6 +87,8 @@ class ScaleUp {
   Instant plan_again_at_ = kNever;
   absl::flat_hash_map<Uid, Told> told_;
   std::set<std::string> limits_hit_;
+  std::vector<Planned> last_plan_;
+  std::uint64_t plans_made_ = 0;
 };
 
 }  // namespace bellows
