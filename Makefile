@@ -1,7 +1,7 @@
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
-.PHONY: product everything test demo bench agreement lint format clean deb manifests
+.PHONY: product everything test demo bench speed waste agreement lint format clean deb manifests
 
 product: build/build.ninja
 	ninja -C build -j$(JOBS) bellows
@@ -21,11 +21,23 @@ demo: build/build.ninja
 	scripts/setup cluster
 	build/demo $(STORY) $(if $(KEEP),--keep)
 
-# NODES sets the cluster's size. PEER names a Cluster Autoscaler binary to measure beside bellows.
-bench: build/build.ninja
+# One after the other, so that neither disturbs the other's figures. For both, PEER names a Cluster
+# Autoscaler binary to measure beside bellows.
+bench:
+	$(MAKE) speed
+	$(MAKE) waste
+
+# NODES sets the cluster's size.
+speed: build/build.ninja
 	ninja -C build -j$(JOBS) bellows bench_outside
 	scripts/setup cluster
 	build/bench_outside $(if $(NODES),--nodes=$(NODES)) $(if $(PEER),--peer="$(PEER)")
+
+# CASES names the mixes and seeds, such as standard:1-3,rollout:2.
+waste: build/build.ninja
+	ninja -C build -j$(JOBS) bellows bench_waste
+	scripts/setup cluster
+	build/bench_waste $(if $(CASES),--cases="$(CASES)") $(if $(PEER),--peer="$(PEER)")
 
 # Compares at least VERDICTS pod-and-node verdicts with the real scheduler's, starting from SEED.
 agreement: build/build.ninja

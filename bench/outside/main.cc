@@ -1,10 +1,10 @@
 // Measures an autoscaler from outside, through a real API server. docs/performance.md has the
 // method.
 
-#include <cstdio>
 #include <thread>
 
 #include "base/text.h"
+#include "bench/common/contest.h"
 #include "bench/outside/fleet.h"
 #include "playground/host/bellows.h"
 
@@ -15,16 +15,6 @@ using namespace playground;
 
 constexpr int kReactions = 7;
 constexpr Duration kLongest = 15min;
-
-const Arguments kPeerTuning = {"--kube-client-qps=1000",
-                               "--kube-client-burst=2000",
-                               "--scan-interval=1s",
-                               "--salvo-scale-up",
-                               "--fastpath-binpacking-enabled",
-                               "--balance-similar-node-groups",
-                               "--max-nodes-per-scaleup=5000",
-                               "--max-drain-parallelism=10",
-                               "--enforce-node-group-min-size"};
 
 struct Settings {
   int nodes = 1000;
@@ -38,11 +28,6 @@ struct Figure {
   std::string_view unit;
   bool cut_short = false;
 };
-
-template <typename... Args>
-void progress(fmt::format_string<Args...> format, Args&&... args) {
-  fmt::print(stderr, "{}\n", fmt::format(format, std::forward<Args>(args)...));
-}
 
 class Trial {
  public:
@@ -183,7 +168,8 @@ Settings parse_settings(std::span<char*> arguments) {
   return settings;
 }
 
-void run(const Settings& settings) {
+void run(std::span<char*> arguments) {
+  const Settings settings = parse_settings(arguments);
   progress("Loading {} nodes and {} pods", settings.nodes, settings.nodes * kPodsPerNode);
   const Clock::time_point began = Clock::now();
   Fleet fleet(settings.nodes);
@@ -201,11 +187,5 @@ void run(const Settings& settings) {
 }  // namespace bellows::bench
 
 int main(int argc, char** argv) {
-  try {
-    bellows::bench::run(bellows::bench::parse_settings(std::span(argv, argc).subspan(1)));
-    return 0;
-  } catch (const std::exception& failure) {
-    fmt::print(stderr, "{}\n", failure.what());
-    return 1;
-  }
+  return bellows::bench::run_main(bellows::bench::run, argc, argv);
 }
