@@ -19,6 +19,8 @@ bellows_library(kube FOLDER kube HEADERS shell_headers
 
 bellows_library(cloud FOLDER cloud HEADERS shell_headers USES kube)
 
+bellows_library(sim FOLDER sim EXCEPT whatif HEADERS core_headers USES control)
+
 bellows_library(daemon FOLDER daemon HEADERS shell_headers USES control cloud prometheus-cpp::core)
 
 bellows_library(cli FOLDER cli HEADERS shell_headers USES daemon)

@@ -1,1 +1,1 @@
-bellows_test(control_test USES cli)
+bellows_test(control_test USES cli sim)

@@ -9,9 +9,6 @@
 namespace bellows::test {
 namespace {
 
-constexpr Duration kLatency = 10ms;
-constexpr int kMostStepsAtOneInstant = 1000;
-
 const std::map<std::string, Kind> kKinds = {
     {"pods", Kind::kPod}, {"budgets", Kind::kBudget}, {"daemonsets", Kind::kDaemonSet}};
 const std::map<std::string, Sight> kSights = {
@@ -45,21 +42,37 @@ std::string describe(const Action& action) {
 
 }  // namespace
 
+Scenario::Scenario() {
+  sim_.bellows.observers.push_back(
+      {.decided = [this](const Decisions& decisions) { log(decisions); },
+       .carried_out =
+           [this](const Action& action, const Outcome& outcome) {
+             if (const std::string text = describe(action); !text.empty()) {
+               log(outcome ? text : fmt::format("{} ({})", text, outcome.error().message));
+             }
+           }});
+  sim_.bellows.network = [this](const Action& action) -> sim::Passage {
+    const auto* read = std::get_if<ListPods>(&action.what);
+    if (read == nullptr || !unlistable_.contains(read->node)) return {};
+    return {.error = Error{ErrorKind::kUnavailable, "no answer"}};
+  };
+}
+
 std::vector<std::string> Scenario::execute(std::string_view line) {
   Command command(line);
   const std::string& verb = command.verb();
   if (verb == "flags") {
     configure(command);
   } else if (verb == "group") {
-    cloud_.group(command);
+    group(command);
   } else if (verb == "machine") {
-    cloud_.machine(command);
+    machine(command);
   } else if (verb == "app") {
-    cluster_.app(command);
+    app(command);
   } else if (verb == "node") {
-    cluster_.node(command);
+    node(command);
   } else if (verb == "lag") {
-    cluster_.set_pod_lag(parse_duration(command.subject()).value());
+    sim_.bellows.set_lag(Kind::kPod, parse_duration(command.subject()).value());
   } else if (verb == "sight") {
     sight(command);
   } else if (verb == "rule") {
@@ -68,7 +81,7 @@ std::vector<std::string> Scenario::execute(std::string_view line) {
     int priority = 0;
     command.read("is", priority);
     priorities_[priority].push_back(command.subject());
-    observe(Priorities::make(priorities_).value());
+    sim_.bellows.set_priorities(Priorities::make(priorities_).value());
   } else if (verb == "events") {
     shown_reasons_.insert(command.subject());
   } else if (verb == "bellows") {
@@ -76,7 +89,7 @@ std::vector<std::string> Scenario::execute(std::string_view line) {
   } else if (verb == "run") {
     run(parse_duration(command.subject()).value());
   } else if (verb == "show") {
-    output_ = cluster_.describe();
+    show();
   } else if (verb == "status") {
     describe_status();
   } else {
@@ -90,62 +103,39 @@ void Scenario::configure(const Command& command) {
   cli::Configuration configuration;
   const auto line = cli::parse_flags(cli::daemon_flags(configuration), command.arguments());
   ASSERT_TRUE(line) << line.error().message;
-  options_ = configuration.daemon.core;
-}
-
-void Scenario::start() {
-  core_ = std::make_unique<Autoscaler>(options_, FakeCloud::traits());
-  ++generation_;
-  if (memory_) observe(*memory_);
-  for (Change& change : cluster_.list()) observe(std::move(change));
-  for (std::size_t kind = 0; kind < kKindCount; ++kind) {
-    observe(SightChanged{static_cast<Kind>(kind), Sight::kFresh});
-  }
-  observe(RulesChanged{rules_});
-  observe(Priorities::make(priorities_).value());
-  cloud_.report_all();
+  sim_.bellows.options = configuration.daemon.core;
 }
 
 void Scenario::stop(Command& command) {
-  if (core_) memory_ = core_->memory();
-  if (command.has("forgetting")) memory_.reset();
-  core_.reset();
-  next_step_ = kNever;
+  sim_.bellows.stop();
+  if (command.has("forgetting")) sim_.bellows.stored.reset();
   is_down_ = command.subject() == "stops";
 }
 
+void Scenario::wake() {
+  sim_.settle();
+  if (sim_.bellows.core() == nullptr && !is_down_) sim_.bellows.start();
+}
+
 void Scenario::sight(Command& command) {
-  if (!core_) start();
+  wake();
   std::string sight;
   command.read("is", sight);
-  observe(SightChanged{kKinds.at(command.subject()), kSights.at(sight)});
+  sim_.bellows.observe(SightChanged{kKinds.at(command.subject()), kSights.at(sight)});
 }
 
 void Scenario::rule(Command& command) {
   rules_.push_back({.pattern = command.subject(), .settings = command.read_all("")});
-  observe(RulesChanged{rules_});
+  sim_.bellows.set_rules(rules_);
 }
 
 void Scenario::run(Duration length) {
-  const Instant end = timeline_.now() + length;
-  cluster_.settle();
-  timeline_.advance_to(timeline_.now());
-  if (!core_ && !is_down_) start();
-  for (int steps_now = 0; std::min(timeline_.next(), next_step_) <= end; ++steps_now) {
-    const Instant next = std::min(timeline_.next(), next_step_);
-    if (next > timeline_.now()) steps_now = 0;
-    ASSERT_LT(steps_now, kMostStepsAtOneInstant) << "the core is spinning";
-    timeline_.advance_to(next);
-    cluster_.settle();
-    timeline_.advance_to(next);
-    if (core_ && next_step_ <= timeline_.now()) step();
-  }
-  timeline_.advance_to(end);
+  wake();
+  sim_.run_for(length);
+  EXPECT_FALSE(sim_.bellows.has_spun());
 }
 
-void Scenario::step() {
-  const Decisions decisions = core_->step(timeline_.now());
-  next_step_ = decisions.next_step;
+void Scenario::log(const Decisions& decisions) {
   for (const Notice& notice : decisions.notices) {
     if (notice.is_warning || shown_reasons_.contains(std::string(notice.reason))) {
       const bool names_it =
@@ -158,39 +148,10 @@ void Scenario::step() {
   if (shown_reasons_.contains("explanations")) {
     for (const std::string& explanation : decisions.explanations) log(explanation);
   }
-  for (const Action& action : decisions.actions) {
-    timeline_.after(kLatency, [this, action] { carry_out(action); });
-  }
-}
-
-void Scenario::carry_out(const Action& action) {
-  Outcome outcome = std::visit(
-      [&](const auto& what) {
-        if constexpr (requires { what.group; }) {
-          return cloud_.carry_out(what);
-        } else {
-          return cluster_.carry_out(what);
-        }
-      },
-      action.what);
-  if (const std::string text = describe(action); !text.empty()) {
-    log(outcome ? text : fmt::format("{} ({})", text, outcome.error().message));
-  }
-  const auto* removal = std::get_if<RemoveInstances>(&action.what);
-  const Duration takes = kLatency + (removal != nullptr ? cloud_.remove_time(removal->group) : 0s);
-  timeline_.after(takes, [this, id = action.id, outcome, generation = generation_] {
-    if (!core_ || generation != generation_) return;
-    core_->finish(id, outcome);
-    next_step_ = timeline_.now();
-  });
-}
-
-void Scenario::observe(Input input) {
-  if (core_ && core_->observe(std::move(input))) next_step_ = timeline_.now();
 }
 
 void Scenario::describe_status() {
-  const Status status = core_->status();
+  const Status status = sim_.bellows.core()->status();
   const auto counts = [](const NodeCounts& nodes) {
     std::string text;
     for (const auto& [name, count] :
@@ -218,7 +179,7 @@ void Scenario::describe_status() {
 }
 
 void Scenario::log(std::string_view text) {
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(timeline_.now() - Timeline::kStart);
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(sim_.timeline.elapsed());
   output_.push_back(fmt::format("{} {}", format_duration(seconds), text));
 }
 

@@ -68,9 +68,4 @@ std::vector<std::string> Command::unread() const {
   return keys;
 }
 
-void Timeline::advance_to(Instant time) {
-  now_ = std::max(now_, time);
-  while (next() <= now_) events_.extract(events_.begin()).mapped()();
-}
-
 }  // namespace bellows::test

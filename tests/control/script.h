@@ -1,8 +1,6 @@
 #pragma once
 
-#include <functional>
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -37,25 +35,6 @@ class Command {
  private:
   std::vector<std::string> words_;
   std::map<std::string, std::string> unread_;
-};
-
-// Virtual time.
-class Timeline {
- public:
-  static constexpr Instant kStart{1'800'000'000s};
-
-  Instant now() const { return now_; }
-  void after(Duration delay, std::function<void()> event) {
-    events_.emplace(now_ + delay, std::move(event));
-  }
-  Instant next() const { return events_.empty() ? kNever : events_.begin()->first; }
-
-  // Moves on, and runs the events that are due.
-  void advance_to(Instant time);
-
- private:
-  Instant now_ = kStart;
-  std::multimap<Instant, std::function<void()>> events_;
 };
 
 }  // namespace bellows::test

@@ -5,21 +5,13 @@
 #include <utility>
 
 #include "model/cluster.h"
+#include "sim/names.h"
 
 // Small model objects for tests. Each returns a plain value to change further.
 namespace bellows::test {
 
-// The same text always gives the same UID.
-inline Uid uid_of(std::string_view text) {
-  std::uint64_t hash = 14695981039346656037U;
-  for (const char letter : text)
-    hash = (hash ^ static_cast<unsigned char>(letter)) * 1099511628211U;
-  return {.high = text.size(), .low = hash};
-}
-
-inline ObjectRef make_ref(std::string_view name, std::string_view ns = "default") {
-  return {uid_of(fmt::format("{}/{}", ns, name)), Symbol(ns), std::string(name)};
-}
+using sim::make_ref;
+using sim::uid_of;
 
 // Ready, with room for 110 pods, its hostname label and the provider ID "test://<name>".
 inline Node make_node(std::string_view name, std::int64_t millicores = 4000,
