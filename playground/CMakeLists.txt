@@ -2,11 +2,13 @@
 add_compile_options(-O0)
 bellows_headers(playground_headers HEADERS ${SHELL_HEADERS} USES spdlog::spdlog)
 
-bellows_library(arm_emulator FOLDER azure HEADERS playground_headers
+bellows_library(emulation FOLDER emulation HEADERS playground_headers
   USES base nlohmann_json::nlohmann_json PkgConfig::httplib spdlog::spdlog)
-target_include_directories(arm_emulator PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(emulation PUBLIC ${PROJECT_SOURCE_DIR})
 
-bellows_library(playground_library FOLDER . EXCEPT azure HEADERS playground_headers
+bellows_library(arm_emulator FOLDER azure HEADERS playground_headers USES emulation)
+
+bellows_library(playground_library FOLDER . EXCEPT "(azure|emulation)" HEADERS playground_headers
   USES kube arm_emulator)
 add_library(playground ALIAS playground_library)
 target_include_directories(playground_library PUBLIC ${PROJECT_SOURCE_DIR})

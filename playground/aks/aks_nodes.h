@@ -1,25 +1,20 @@
 #pragma once
 
 #include "playground/azure/resources.h"
-#include "playground/cluster/kubelets.h"
+#include "playground/cluster/machine_nodes.h"
 
 namespace bellows::playground {
 
-// Makes the emulator's machines Nodes, doing the work of AKS's kubelets, cloud controller and node
-// problem detector.
-class AksNodes : public arm::Guests {
+// Also does the work of AKS's node problem detector.
+class AksNodes : public MachineNodes {
  public:
   AksNodes(const Path& kubeconfig, Kubelets& kubelets)
-      : kubeconfig_(kubeconfig), kubelets_(kubelets) {}
+      : MachineNodes(kubelets), kubeconfig_(kubeconfig) {}
 
-  void booted(const arm::Machine& machine) override;
-  void halted(const arm::Machine& machine) override { kubelets_.power_off(machine.node_name); }
-  void deleted(const arm::Machine& machine) override { kubelets_.remove(machine.node_name); }
   void notified(const arm::Machine& machine, const std::string& event) override;
 
  private:
   Path kubeconfig_;
-  Kubelets& kubelets_;
 };
 
 }  // namespace bellows::playground

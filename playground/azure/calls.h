@@ -6,21 +6,12 @@
 #include <vector>
 
 #include "base/time.h"
+#include "playground/emulation/wire.h"
 
 namespace bellows::arm {
 
-struct Request {
-  std::string method = "GET";
-  std::string target;                          // The path and the query, escaped as on the wire.
-  std::map<std::string, std::string> headers;  // Names in lower case.
-  std::string body;
-};
-
-struct Reply {
-  int status = 200;
-  std::map<std::string, std::string> headers;  // Names in lower case.
-  std::string body;
-};
+using emulation::Reply;
+using emulation::Request;
 
 enum class Api {
   kUnknown,

@@ -3,7 +3,7 @@
 #include <stdexcept>
 
 #include "playground/azure/gateway.h"
-#include "playground/azure/listener.h"
+#include "playground/emulation/listener.h"
 
 namespace bellows::arm {
 
@@ -48,7 +48,7 @@ struct Emulator::Parts {
   Timeline timeline;
   Cloud cloud;
   Gateway gateway{cloud};
-  Listener listener{[this](const Request& request) { return handle(request); }};
+  emulation::Listener listener{[this](const Request& request) { return handle(request); }};
 };
 
 Emulator::Emulator(Options options) : parts_(std::make_unique<Parts>(std::move(options))) {}

@@ -29,28 +29,6 @@ std::string Exchange::header(const std::string& name) const {
 
 std::string Exchange::parameter(const std::string& name) const { return field(query, name); }
 
-Fields parse_fields(const std::string& encoded) {
-  Fields fields;
-  for (const std::string_view pair : split(encoded, '&')) {
-    const std::size_t equals = pair.find('=');
-    if (equals == std::string_view::npos) continue;
-    fields[httplib::detail::decode_url(std::string(pair.substr(0, equals)), true)] =
-        httplib::detail::decode_url(std::string(pair.substr(equals + 1)), true);
-  }
-  return fields;
-}
-
-std::string field(const Fields& fields, const std::string& name) {
-  const auto found = fields.find(name);
-  return found == fields.end() ? "" : found->second;
-}
-
-Reply json_reply(const Json& body, int status) {
-  return {status,
-          {{"content-type", "application/json; charset=utf-8"}},
-          body.dump(-1, ' ', false, Json::error_handler_t::replace)};
-}
-
 Reply error_reply(int status, const Failure& failure, const std::string& target) {
   Json error = {{"code", failure.code}, {"message", failure.message}};
   if (!target.empty()) error["target"] = target;

@@ -14,7 +14,10 @@
 namespace bellows::arm {
 
 using Json = nlohmann::json;
-using Fields = std::map<std::string, std::string>;
+using emulation::field;
+using emulation::Fields;
+using emulation::json_reply;
+using emulation::parse_fields;
 
 // Everything behind the API.
 struct Cloud {
@@ -67,10 +70,6 @@ std::span<const Route> subscription_routes();
 std::span<const Route> compute_routes();
 std::span<const Route> aks_routes();
 
-Fields parse_fields(const std::string& encoded);
-std::string field(const Fields& fields, const std::string& name);  // Empty if absent.
-
-Reply json_reply(const Json& body, int status = 200);
 Reply error_reply(int status, const Failure& failure, const std::string& target = "");
 Reply not_found(std::string_view type, std::string_view name, std::string_view resource_group);
 Reply paged_reply(const Exchange& exchange, const Json& items);

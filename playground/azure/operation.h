@@ -5,9 +5,11 @@
 #include <optional>
 #include <string>
 
-#include "playground/azure/timeline.h"
+#include "playground/emulation/timeline.h"
 
 namespace bellows::arm {
+
+using emulation::Timeline;
 
 struct Failure {
   std::string code;

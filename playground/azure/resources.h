@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/time.h"
+#include "playground/emulation/guests.h"
 
 namespace bellows::arm {
 
@@ -111,28 +112,9 @@ struct LostVm {
   Loss cause = Loss::kDeleted;
 };
 
-// What a kubelet needs to know of its machine. The amounts follow AKS's reservations.
-struct Machine {
-  std::string node_name;
-  std::string provider_id;
-  Tags labels;
-  std::vector<std::string> taints;  // "key=value:Effect".
-  Tags capacity;                    // Quantities, by resource name.
-  Tags allocatable;
-};
-
-// How machines become Nodes. Calls come in order, on the emulator's own thread, and may block.
-class Guests {
- public:
-  virtual ~Guests() = default;
-
-  virtual void booted(const Machine& machine) = 0;  // Again after each start.
-  virtual void halted(const Machine& machine) = 0;  // Its Node stays, and is not ready.
-  virtual void deleted(const Machine& machine) = 0;
-
-  // A scheduled event: "Preempt", "Terminate", "Freeze", "Reboot" or "Redeploy".
-  virtual void notified(const Machine& machine, const std::string& event) = 0;
-};
+// Its scheduled events are "Preempt", "Terminate", "Freeze", "Reboot" and "Redeploy".
+using emulation::Guests;
+using emulation::Machine;  // The amounts follow AKS's reservations.
 
 // Microsoft does not document what a stop leaves behind, so each possibility can be chosen.
 struct Stop {

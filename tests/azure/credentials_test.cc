@@ -4,7 +4,7 @@
 #include "cloud/azure/certificate.h"
 #include "cloud/azure/operation.h"
 #include "net/file.h"
-#include "playground/azure/listener.h"
+#include "playground/emulation/listener.h"
 #include "tests/azure/rig.h"
 
 namespace bellows::azure {
@@ -132,11 +132,11 @@ TEST_F(Login, ACertificateSignsInEachOfItsForms) {
 
 TEST(Token, GoesToNoOtherHostWhateverALinkSays) {
   std::atomic<int> strays = 0;
-  const arm::Listener elsewhere([&](const arm::Request&) {
+  const emulation::Listener elsewhere([&](const arm::Request&) {
     ++strays;
     return arm::Reply{.body = R"({"value": [], "status": "Succeeded"})"};
   });
-  const arm::Listener leading([&](const arm::Request& request) {
+  const emulation::Listener leading([&](const arm::Request& request) {
     if (request.target.contains("redirect"))
       return arm::Reply{307, {{"location", elsewhere.url()}}};
     if (request.target.contains("garbled")) return arm::Reply{.body = "<html>"};

@@ -8,7 +8,7 @@
 
 #include "cloud/azure/provider.h"
 #include "playground/azure/emulator.h"
-#include "playground/azure/listener.h"
+#include "playground/emulation/listener.h"
 #include "tests/cloud/contract.h"
 
 namespace bellows::azure {
@@ -100,7 +100,7 @@ class Rig : public contract::Driver {
   }
 
   arm::Emulator azure;
-  std::optional<arm::Listener> go_between;
+  std::optional<emulation::Listener> go_between;
   Environment environment = azure.environment();
   std::vector<std::string> nodes;
   Duration refresh = 1h;  // So that what a test sees was prompted, unless it shortens this.

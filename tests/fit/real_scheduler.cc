@@ -13,7 +13,7 @@ constexpr const char* kWaitingPods = "/api/v1/pods?fieldSelector=spec.nodeName%3
 
 std::string mark_of(std::string_view node) { return fmt::format("<{} fits>", node); }
 
-arm::Reply turn_down_all(const arm::Request& request) {
+emulation::Reply turn_down_all(const emulation::Request& request) {
   const Json asked = Json::parse(request.body);
   Json answer = {{"NodeNames", Json::array()}};
   for (const Json& node : items_at(asked, {"NodeNames"})) {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "model/change.h"
-#include "playground/azure/listener.h"
 #include "playground/cluster/control_plane.h"
+#include "playground/emulation/listener.h"
 #include "tests/fit/generator.h"
 
 namespace bellows::test {
@@ -38,7 +38,7 @@ class RealScheduler {
   void clear(const std::vector<Generated>& cluster);
 
   playground::ControlPlane plane_;
-  arm::Listener extender_;
+  emulation::Listener extender_;
   playground::Path config_;
 };
 

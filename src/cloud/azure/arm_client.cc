@@ -82,7 +82,9 @@ Task<Result<Reply>> ArmClient::send(Call call) {
     request.headers["Content-Type"] = "application/json";
     request.body = to_text(call.body);
   }
-  auto response = co_await authorize_and_send(std::move(request));
+  ++calls_sent_;
+  HttpLane& lane = call.method == "GET" ? reads_ : writes_;
+  auto response = co_await send_as_bearer(credentials_.token(), lane, std::move(request));
   if (!response) co_return std::unexpected(response.error());
 
   if (response->status == 429) {
@@ -97,21 +99,6 @@ Task<Result<Reply>> ArmClient::send(Call call) {
   if (!response->ok()) co_return std::unexpected(error_of(*response));
   Json body = parse_json(std::exchange(response->body, {})).value_or(Json());
   co_return Reply{std::move(*response), std::move(body)};
-}
-
-Task<Result<HttpResponse>> ArmClient::authorize_and_send(HttpRequest request) {
-  const bool is_read = request.method == "GET";
-  for (bool is_second = false;; is_second = true) {
-    const auto token = co_await credentials_.token();
-    if (!token) co_return std::unexpected(token.error());
-    request.headers["Authorization"] = "Bearer " + *token;
-    ++calls_sent_;
-    // A write is not repeated: the read that it rests on would no longer be fresh.
-    auto response = co_await (is_read ? reads_ : writes_)
-                        .send(request, is_read ? Retry::kIfSafe : Retry::kNever);
-    if (is_second || !response || response->status != 401) co_return response;
-    credentials_.reject(*token);
-  }
 }
 
 Task<Result<>> ArmClient::list(CallKind kind, std::string url,

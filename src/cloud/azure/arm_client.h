@@ -62,7 +62,6 @@ class ArmClient {
     Error refusal;
   };
 
-  Task<Result<HttpResponse>> authorize_and_send(HttpRequest request);
   std::string subscription_url(const std::string& endpoint) const;
 
   EventLoop& loop_;

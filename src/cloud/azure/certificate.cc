@@ -1,43 +1,27 @@
 #include "cloud/azure/certificate.h"
 
-#include <memory>
-
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/pkcs12.h>
 #include <openssl/provider.h>
 #include <openssl/rand.h>
-#include <openssl/rsa.h>
 
-#include "kube/json.h"
+#include "cloud/common/jwt.h"
 #include "net/encoding.h"
 #include "net/file.h"
 
 namespace bellows::azure {
 namespace {
 
-template <auto Free>
-struct Release {
-  void operator()(auto* object) const { Free(object); }
-};
-template <typename T, auto Free>
-using Owned = std::unique_ptr<T, Release<Free>>;
-
 struct KeyPair {
   Owned<X509, X509_free> certificate;
-  Owned<EVP_PKEY, EVP_PKEY_free> key;
+  PrivateKey key;
 };
-
-unsigned char* bytes_of(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
-
-Owned<BIO, BIO_free> reader(const std::string& bytes) {
-  return Owned<BIO, BIO_free>(BIO_new_mem_buf(bytes.data(), static_cast<int>(bytes.size())));
-}
 
 KeyPair read_pem(const std::string& text, std::string password) {
   KeyPair pair;
-  pair.key.reset(PEM_read_bio_PrivateKey(reader(text).get(), nullptr, nullptr, password.data()));
-  const auto certificates = reader(text);
+  pair.key = read_private_key(text, password);
+  const auto certificates = reader_of(text);
   do {  // A chain may come in any order.
     pair.certificate.reset(
         PEM_read_bio_X509(certificates.get(), nullptr, nullptr, password.data()));
@@ -62,7 +46,7 @@ KeyPair read_pkcs12(PKCS12& archive, const std::string& password) {
 Result<KeyPair> read_key_pair(const std::string& path, const std::string& password) {
   const auto bytes = read_bytes(path);
   if (!bytes) return std::unexpected(bytes.error());
-  const Owned<PKCS12, PKCS12_free> archive(d2i_PKCS12_bio(reader(*bytes).get(), nullptr));
+  const Owned<PKCS12, PKCS12_free> archive(d2i_PKCS12_bio(reader_of(*bytes).get(), nullptr));
   KeyPair pair =
       archive ? read_pkcs12(*archive, password) : read_pem(read_file(path).value_or(""), password);
   ERR_clear_error();  // The queue is shared with TLS on this thread.
@@ -88,22 +72,6 @@ std::string thumbprint(const std::string& der, const EVP_MD* algorithm) {
   return base64url_encode(digest);
 }
 
-Result<std::string> sign(EVP_PKEY& key, std::string message, bool with_pss) {
-  const Owned<EVP_MD_CTX, EVP_MD_CTX_free> context(EVP_MD_CTX_new());
-  EVP_PKEY_CTX* options = nullptr;
-  std::size_t length = EVP_PKEY_get_size(&key);
-  std::string signature(length, '\0');
-  const bool is_signed =
-      EVP_DigestSignInit(context.get(), &options, EVP_sha256(), nullptr, &key) == 1 &&
-      (!with_pss || (EVP_PKEY_CTX_set_rsa_padding(options, RSA_PKCS1_PSS_PADDING) > 0 &&
-                     EVP_PKEY_CTX_set_rsa_pss_saltlen(options, RSA_PSS_SALTLEN_DIGEST) > 0)) &&
-      EVP_DigestSign(context.get(), bytes_of(signature), &length, bytes_of(message),
-                     message.size()) == 1;
-  ERR_clear_error();
-  if (!is_signed) return invalid("the certificate's key cannot sign");
-  return fmt::format("{}.{}", message, base64url_encode(signature.substr(0, length)));
-}
-
 std::string unique_id() {
   std::string id(16, '\0');
   RAND_bytes(bytes_of(id), static_cast<int>(id.size()));
@@ -127,10 +95,7 @@ Result<std::string> sign_assertion(const Identity& identity, const std::string& 
   const Json claims = {
       {"aud", token_url},   {"iss", identity.client_id},   {"sub", identity.client_id},
       {"jti", unique_id()}, {"nbf", to_unix_seconds(now)}, {"exp", to_unix_seconds(now + 10min)}};
-  return sign(
-      *pair->key,
-      fmt::format("{}.{}", base64url_encode(to_text(header)), base64url_encode(to_text(claims))),
-      !is_adfs);
+  return sign_jwt(*pair->key, header, claims);
 }
 
 }  // namespace bellows::azure

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cloud/azure/config_source.h"
 #include "cloud/azure/url.h"
+#include "cloud/common/oauth.h"
 
 namespace bellows::azure {
 namespace {

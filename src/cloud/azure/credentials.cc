@@ -9,8 +9,6 @@
 namespace bellows::azure {
 namespace {
 
-constexpr Duration kRenewalLead = 5min;
-
 HttpRequest metadata_request(const Config& config, std::string_view path, const Query& query) {
   return {.url = fmt::format("{}/metadata/{}?{}", config.endpoints.instance_metadata, path,
                              encode_query(query)),
@@ -59,25 +57,7 @@ Result<HttpRequest> token_request(const Config& config, Instant now) {
                       "urn:ietf:params:oauth:client-assertion-type:jwt-bearer");
     form.emplace_back("client_assertion", trim(*assertion));
   }
-  return HttpRequest{.method = "POST",
-                     .url = url,
-                     .headers = {{"Content-Type", "application/x-www-form-urlencoded"}},
-                     .body = encode_query(form),
-                     .passes_fence = true};  // Signing in changes nothing, and readers need it.
-}
-
-// Endpoints differ in whether they quote numbers.
-std::optional<std::int64_t> seconds_at(const Json& reply, std::string_view key) {
-  if (const auto quoted = parse_integer(text_at(reply, {key}))) return *quoted;
-  return integer_at(reply, {key});
-}
-
-std::optional<Duration> lifetime_of(const Json& reply, Instant now) {
-  auto seconds = seconds_at(reply, "expires_in");
-  if (const auto end = seconds_at(reply, "expires_on"); !seconds && end > 0)
-    seconds = *end - to_unix_seconds(now);
-  if (!seconds) return std::nullopt;
-  return std::chrono::seconds(std::clamp<std::int64_t>(*seconds, 1, 86'400));
+  return form_post(url, form);
 }
 
 }  // namespace
@@ -89,54 +69,19 @@ Result<> check_identity(const Config& config) {
 }
 
 Credentials::Credentials(EventLoop& loop, const Config& config)
-    : loop_(loop), config_(config), http_(loop), lane_(http_, {}), renewing_(loop_) {}
+    : loop_(loop), config_(config), http_(loop), lane_(http_, {}), token_(loop, [this] {
+        return fetch();
+      }) {}
 
-Task<Result<std::string>> Credentials::token() {
-  const auto permit = co_await renewing_.acquire();
-  if (loop_.now() >= ask_at_) {
-    if (const auto renewed = co_await renew(); renewed) {
-      delay_.reset();
-    } else {
-      failure_ = within("no Azure token", renewed.error()).error();
-      ask_at_ = std::max(ask_at_, loop_.now() + delay_.next());
-    }
-  }
-  // A token outlasts a failed renewal.
-  if (loop_.now() < expires_) co_return token_;
-  co_return std::unexpected(failure_);
-}
-
-void Credentials::reject(const std::string& token) {
-  if (token == token_ && loop_.now() < expires_) expires_ = ask_at_ = Instant();
-}
-
-// A failure is never kForbidden, which callers take for a lasting limit of the role.
-Task<Result<>> Credentials::renew() {
+Task<Result<Token>> Credentials::fetch() {
   auto request = token_request(config_, loop_.now());
-  if (!request) co_return fail(ErrorKind::kUnavailable, "{}", request.error().message);
+  if (!request)
+    co_return fail(ErrorKind::kUnavailable, "no Azure token: {}", request.error().message);
   const auto response = co_await lane_.send(std::move(*request));
-  if (!response) co_return std::unexpected(response.error());
-
-  const Instant now = loop_.now();
-  const Json reply = parse_json(response->body).value_or(Json());
-  if (!response->ok()) {
-    ask_at_ = after(now, std::min<Duration>(retry_after(*response, now).value_or(0s), 1h));
-    // Later lines hold a trace ID and a time, which would make each failure look new.
-    const std::string_view cause = text_at(reply, {"error_description"});
-    co_return std::unexpected(
-        Error{response->status == 429 ? ErrorKind::kThrottled : ErrorKind::kUnavailable,
-              fmt::format("HTTP {} {} {}", response->status, text_at(reply, {"error"}),
-                          cause.substr(0, cause.find_first_of("\r\n"))),
-              std::string(text_at(reply, {"error"}))});
-  }
-  const auto lifetime = lifetime_of(reply, now);
-  if (!lifetime || text_at(reply, {"access_token"}).empty()) {
-    co_return fail(ErrorKind::kUnavailable, "the reply lacks access_token or its expiry");
-  }
-  token_ = text_at(reply, {"access_token"});
-  expires_ = now + *lifetime;
-  ask_at_ = expires_ - std::min(kRenewalLead, *lifetime / 2);
-  co_return {};
+  if (response && !response->ok()) token_.heed(*response);
+  const auto token =
+      response ? read_token(*response, loop_.now()) : std::unexpected(response.error());
+  co_return token ? token : within("no Azure token", token.error());
 }
 
 Task<Result<std::string>> Credentials::find_subscription() {

@@ -24,12 +24,6 @@ std::string origin_of(const std::string& url) {
   return fmt::format("{}://{}:{}", scheme, part(CURLUPART_HOST), part(CURLUPART_PORT));
 }
 
-bool is_confidential(const std::string& url) {
-  const std::string origin = origin_of(url);
-  return origin.starts_with("https://") || origin.starts_with("http://127.0.0.1:") ||
-         origin.starts_with("http://localhost:") || origin.starts_with("http://[::1]:");
-}
-
 std::string escape_spaces(std::string_view url) {
   return absl::StrReplaceAll(to_absl(url), {{" ", "%20"}});
 }

@@ -9,9 +9,6 @@ namespace bellows::azure {
 // well-formed http or https URL without a user name.
 std::string origin_of(const std::string& url);
 
-// Whether a credential may travel to it: over TLS, or without leaving this machine.
-bool is_confidential(const std::string& url);
-
 // ARM leaves the spaces of a $filter in its links.
 std::string escape_spaces(std::string_view url);
 

@@ -1,12 +1,13 @@
-#include "playground/azure/listener.h"
+#include "playground/emulation/listener.h"
 
 #include <stdexcept>
 
 #include <httplib.h>
 
 #include "base/text.h"
+#include "base/time.h"
 
-namespace bellows::arm {
+namespace bellows::emulation {
 
 Listener::Listener(const std::function<Reply(const Request&)>& handle)
     : server_(std::make_unique<httplib::Server>()) {
@@ -36,4 +37,4 @@ Listener::Listener(const std::function<Reply(const Request&)>& handle)
 
 Listener::~Listener() { server_->stop(); }
 
-}  // namespace bellows::arm
+}  // namespace bellows::emulation

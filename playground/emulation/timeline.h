@@ -9,7 +9,7 @@
 
 #include "base/time.h"
 
-namespace bellows::arm {
+namespace bellows::emulation {
 
 // The emulator's one lock, its timers, and the thread that runs them and calls the outside.
 class Timeline {
@@ -48,4 +48,4 @@ class Timeline {
   std::thread thread_;
 };
 
-}  // namespace bellows::arm
+}  // namespace bellows::emulation

@@ -1,6 +1,6 @@
-#include "playground/azure/timeline.h"
+#include "playground/emulation/timeline.h"
 
-namespace bellows::arm {
+namespace bellows::emulation {
 
 Timeline::Timeline() : thread_([this] { run(); }) {}
 
@@ -66,4 +66,4 @@ void Timeline::run() {
   }
 }
 
-}  // namespace bellows::arm
+}  // namespace bellows::emulation

@@ -5,13 +5,13 @@
 #include <string>
 #include <thread>
 
-#include "playground/azure/calls.h"
+#include "playground/emulation/wire.h"
 
 namespace httplib {
 class Server;
 }
 
-namespace bellows::arm {
+namespace bellows::emulation {
 
 // Serves every method and path on a free loopback port.
 class Listener {
@@ -27,4 +27,4 @@ class Listener {
   std::jthread thread_;
 };
 
-}  // namespace bellows::arm
+}  // namespace bellows::emulation
