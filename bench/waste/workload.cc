@@ -11,7 +11,6 @@ namespace bellows::bench {
 namespace {
 
 constexpr std::int64_t kMostSeeds = 10'000;
-constexpr Duration kBetweenSteps = 400ms;
 
 struct Between {
   int low = 0;
@@ -34,6 +33,7 @@ struct Mix {
   Between millicores{250, 3000};
   std::vector<Between> mib_a_core = {{1024, 8192}};  // The apps take these in turn.
   Between pods_a_step;                               // Without it, all arrive at once.
+  Duration between_steps = 400ms;
 };
 
 const std::vector<Mix> kMixes = {
@@ -54,14 +54,15 @@ const std::vector<Mix> kMixes = {
      .cores = {8, 32},
      .boot_ms = {500, 5000},
      .mib_a_core = {{1024, 2048}, {7168, 10240}}},
-    {.name = "few",
+    {.name = "trickle",
      .cores = {4, 8, 16},
      .gib_a_core = {4, 8},
      .boot_ms = {2000, 4000},
      .apps = 12,
-     .replicas = {10, 50},
+     .replicas = {10, 30},
      .mib_a_core = {{3072, 8192}},
-     .pods_a_step = {2, 8}},
+     .pods_a_step = {1, 7},
+     .between_steps = 2500ms},
 };
 
 // Up to three apps grow at a time, each by a few pods a step.
@@ -80,7 +81,7 @@ std::vector<WasteWorkload::Step> rise_of(const Mix& mix, std::span<const WasteAp
     const auto next = waiting.begin() +
                       Between{0, std::min(2, static_cast<int>(waiting.size()) - 1)}.draw(random);
     const int peak = apps[next->app].peak;
-    next->at = std::ssize(steps) * kBetweenSteps;
+    next->at = std::ssize(steps) * mix.between_steps;
     next->replicas = std::min(peak, next->replicas + mix.pods_a_step.draw(random));
     steps.push_back(*next);
     if (next->replicas == peak) waiting.erase(next);
