@@ -40,12 +40,20 @@ struct Backoff {
   bool operator==(const Backoff&) const = default;
 };
 
+struct Addition {
+  Instant at;
+  int nodes = 0;
+
+  bool operator==(const Addition&) const = default;
+};
+
 struct GroupMemory {
   std::optional<LearnedNode> learned;
   std::optional<Backoff> backoff;
   std::optional<Instant> grown_at;
   std::optional<Instant> emptied_at;  // By someone else, which stops the group.
   std::set<InstanceId> parked;        // Instances that bellows stopped, and so may start.
+  std::vector<Addition> additions;    // Of the last hour, while the group has a cap on them.
 
   bool operator==(const GroupMemory&) const = default;
 };

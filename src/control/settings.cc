@@ -10,16 +10,13 @@
 namespace bellows {
 namespace {
 
-constexpr int kLargestSize = 1'000'000;
+constexpr double kLargestPrice = 1e6;
+constexpr std::string_view kNone = "none";
 
 // Each kind of value: its form in words, and how to read and show it.
 struct Size {
   static constexpr std::string_view kForm = "a whole number from 0 to 1000000";
-  static std::optional<int> read(std::string_view text) {
-    const auto value = parse_integer(text);
-    if (!value || *value < 0 || *value > kLargestSize) return std::nullopt;
-    return static_cast<int>(*value);
-  }
+  static std::optional<int> read(std::string_view text) { return parse_size(text); }
   static std::string show(int value) { return std::to_string(value); }
 };
 
@@ -73,6 +70,47 @@ struct Mode {
   }
 };
 
+struct Money {
+  static constexpr std::string_view kForm = "a number above 0, such as 0.192";
+  static std::optional<double> read(std::string_view text) {
+    const auto value = parse_number(text.substr(text.starts_with('$') ? 1 : 0));
+    if (!value || *value <= 0 || *value > kLargestPrice) return std::nullopt;
+    return *value;
+  }
+  static std::string show(double value) { return fmt::format("{}", value); }
+};
+
+struct Room {
+  static constexpr std::string_view kForm = "a number of nodes, or a share from 0% to 90%";
+  static constexpr auto read = parse_headroom;
+  static constexpr auto show = format_headroom;
+};
+
+// These kinds take the text as it was typed, and say themselves what is wrong with it.
+struct Zone {
+  static constexpr std::string_view kForm = "a time zone such as America/New_York";
+  static constexpr auto parse = parse_time_zone;
+  static std::string show(const TimeZone& value) { return value.name; }
+};
+
+struct Periods {
+  static constexpr std::string_view kForm =
+      "periods such as \"mon-fri 08:00-18:00 min=3 headroom=10%; sat,sun max=2\"";
+  static constexpr auto parse = parse_schedule;
+  static constexpr auto show = format_schedule;
+};
+
+template <typename Type>
+auto parse(std::string_view text) {
+  if constexpr (requires { Type::parse; }) {
+    return Type::parse(text);
+  } else {
+    const auto value = Type::read(lower(text));
+    using Parsed = Result<typename decltype(value)::value_type>;
+    return value ? Parsed(*value) : Parsed(invalid("{:?} is not {}", text, Type::kForm));
+  }
+}
+
 template <typename Type, auto Field>
 constexpr Setting row(std::string_view name, std::string_view flag, std::string_view help) {
   return {name,
@@ -80,12 +118,39 @@ constexpr Setting row(std::string_view name, std::string_view flag, std::string_
           Type::kForm,
           help,
           [](std::string_view text, GroupSettings& into) -> Result<> {
-            const auto value = Type::read(lower(trim(text)));
-            if (!value) return invalid("{:?} is not {}", text, Type::kForm);
+            const auto value = parse<Type>(trim(text));
+            if (!value) return std::unexpected(value.error());
             into.*Field = *value;
             return {};
           },
           [](const GroupSettings& settings) { return Type::show(settings.*Field); }};
+}
+
+// A setting that may be absent, which is spelled "none".
+template <typename Type, auto Field>
+constexpr Setting optional_row(std::string_view name, std::string_view flag,
+                               std::string_view help) {
+  Setting setting{name, flag, Type::kForm, help};
+  setting.read = [](std::string_view text, GroupSettings& into) -> Result<> {
+    if (lower(trim(text)) == kNone) {
+      into.*Field = {};
+      return {};
+    }
+    const auto value = parse<Type>(trim(text));
+    if (!value) return std::unexpected(value.error());
+    into.*Field = *value;
+    return {};
+  };
+  setting.show = [](const GroupSettings& settings) {
+    const auto& value = settings.*Field;
+    if (value == std::remove_cvref_t<decltype(value)>()) return std::string(kNone);
+    if constexpr (requires { *value; }) {
+      return Type::show(*value);
+    } else {
+      return Type::show(value);
+    }
+  };
+  return setting;
 }
 
 using S = GroupSettings;
@@ -115,6 +180,14 @@ constexpr std::array kSettings = {
     row<Switch, &S::stop_when_emptied>(
         "stopwhenemptied", "",
         "Whether an AKS pool that someone else takes to 0 is left there as stopped."),
+    optional_row<Money, &S::hourly_price>(
+        "price", "", "What one node really costs an hour, with reservations and discounts."),
+    row<Room, &S::headroom>("headroom", "", "Room that is kept free, ahead of any pod."),
+    optional_row<Periods, &S::schedule>("schedule", "",
+                                        "Other bounds and headroom for certain days and hours."),
+    row<Zone, &S::time_zone>("timezone", "", "Where the group's days and hours are counted."),
+    optional_row<Size, &S::max_nodes_per_hour>(
+        "maxnodesperhour", "", "The most nodes that are added to the group in any one hour."),
 };
 
 // Lays one value over another, remembering where each came from.
@@ -242,6 +315,32 @@ ResolvedSettings resolve_settings(const Group& group, const ProviderTraits& trai
     }
   }
   return std::move(layers).finish(group, traits, adopted);
+}
+
+Instant follow_schedule(ResolvedSettings& settings, Instant now) {
+  GroupSettings& values = settings.values;
+  const auto lay = [&](const char* name, const auto& given, auto& value) {
+    if (!given) return;
+    value = *given;
+    settings.sources[name] = kScheduleSource;
+  };
+  const int usual_max = values.max;
+  Instant next_change = kNever;
+  if (!settings.managed) return next_change;
+  for (const Period& period : values.schedule) {
+    if (period.min > period.max.value_or(usual_max)) {
+      settings.problems.push_back(fmt::format("{}: min={} is above max {}, which holds",
+                                              settings.sources["schedule"], *period.min,
+                                              usual_max));
+    }
+    next_change = std::min(next_change, period.hours.next_change(now, values.time_zone));
+    if (!period.hours.contains(now, values.time_zone)) continue;
+    lay("min", period.min, values.min);
+    lay("max", period.max, values.max);
+    lay("headroom", period.headroom, values.headroom);
+  }
+  if (values.min > values.max) lay("min", std::optional(values.max), values.min);
+  return next_change;
 }
 
 }  // namespace bellows

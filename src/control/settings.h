@@ -8,6 +8,7 @@
 
 #include "base/result.h"
 #include "base/time.h"
+#include "control/schedule.h"
 #include "model/group.h"
 
 namespace bellows {
@@ -27,6 +28,11 @@ struct GroupSettings {
   bool ignore_daemon_utilization = false;
   ScaleDownMode scale_down_mode = ScaleDownMode::kDelete;
   bool stop_when_emptied = true;
+  std::optional<double> hourly_price;
+  Headroom headroom;
+  Schedule schedule;
+  TimeZone time_zone;
+  std::optional<int> max_nodes_per_hour;
 
   bool operator==(const GroupSettings&) const = default;
 };
@@ -68,5 +74,10 @@ struct ResolvedSettings {
 ResolvedSettings resolve_settings(const Group& group, const ProviderTraits& traits,
                                   const GroupSettings& flags, std::span<const GroupRule> rules,
                                   const ResolvedSettings* last = nullptr);
+
+inline constexpr std::string_view kScheduleSource = "schedule";
+
+// Lays the periods of the schedule that hold now over all the rest. Returns when they next change.
+Instant follow_schedule(ResolvedSettings& settings, Instant now);
 
 }  // namespace bellows

@@ -9,6 +9,7 @@
 #include "base/time.h"
 #include "control/memory.h"
 #include "model/identity.h"
+#include "plan/price.h"
 
 namespace bellows {
 
@@ -65,6 +66,9 @@ struct GroupStatus {
   std::optional<Backoff> backoff;  // Only while it lasts.
   int unneeded = 0;
   std::vector<std::string> notes;  // Why it is held or skipped, and what is wrong with it.
+  Price price;                     // Of one node.
+  Price cost;                      // Of all its machines that run.
+  Price waste;                     // The part of that which no pod requests.
 
   bool operator==(const GroupStatus&) const = default;
 };

@@ -42,10 +42,4 @@ NodeId add_predicted(Placement& placement, const PredictedNode& predicted) {
   return id;
 }
 
-double estimate_hourly_price(const Resources& resources) {
-  return kCoreRate * static_cast<double>(resources.cpu) / 1000 +
-         kGiBRate * static_cast<double>(resources.memory) / kGiB +
-         kGpuRate * static_cast<double>(gpu_count(resources));
-}
-
 }  // namespace bellows

@@ -9,6 +9,7 @@
 #include "model/node.h"
 #include "model/placement.h"
 #include "model/shape.h"
+#include "plan/price.h"
 
 namespace bellows {
 
@@ -41,13 +42,5 @@ struct Offer {
   bool is_spot = false;
   bool is_burstable = false;
 };
-
-// Dollars an hour for one of each.
-inline constexpr double kCoreRate = 0.0365;
-inline constexpr double kGiBRate = 0.0033;
-inline constexpr double kGpuRate = 0.7;
-
-// A list price that the resources would have, for a group that has no price of its own.
-double estimate_hourly_price(const Resources& resources);
 
 }  // namespace bellows

@@ -55,7 +55,8 @@ int Eligibility::spare_in(const TrackedGroup& group) const {
   const Census& census = group.census;
   const int no_use =
       census.count(Standing::kFailed) + census.count(Standing::kOverdue) + census.written_off();
-  return group.report.target - no_use - removals_.pending_in(group) - group.floor();
+  return group.report.target - no_use - removals_.pending_in(group) -
+         std::max(group.floor(), group.headroom_floor);
 }
 
 void Eligibility::sort(std::vector<Candidate>& candidates, bool balance,

@@ -55,8 +55,9 @@ void Fleet::set_rules(std::vector<GroupRule> rules) {
 }
 
 void Fleet::resolve(TrackedGroup& group) {
-  group.settings =
-      resolve_settings(group.report, traits_, options_.group_defaults, rules_, &group.settings);
+  group.settings = group.unscheduled =
+      resolve_settings(group.report, traits_, options_.group_defaults, rules_, &group.unscheduled);
+  group.schedule_changes_at = follow_schedule(group.settings, turn_.now());
   if (group.settings.values.scale_down_mode == ScaleDownMode::kDeallocate &&
       !group.report.can_stop_instances && group.report.hold < Hold::kFrozen) {
     group.settings.problems.emplace_back(
@@ -109,7 +110,8 @@ void Fleet::wake(const Gap& gap) {
 }
 
 bool Fleet::refresh() {
-  for (const auto& [id, group] : groups_) {
+  for (auto& [id, group] : groups_) {
+    if (turn_.reached(group.schedule_changes_at)) resolve(group);
     if (turn_.reached(group.census.next_deadline())) touch(id);
   }
   for (const GrowthFailed& failure : growth_failures_) touch(failure.group);

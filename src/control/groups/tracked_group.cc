@@ -4,6 +4,14 @@
 
 namespace bellows {
 
+Price TrackedGroup::price() const {
+  if (settings.values.hourly_price) return {*settings.values.hourly_price, PriceSource::kSetting};
+  if (report.hourly_price) return {*report.hourly_price, PriceSource::kProvider};
+  const std::vector<PredictedNode>& next = forecast.next();
+  return {estimate_hourly_price(next.empty() ? report.node_template.capacity
+                                             : next.front().node.capacity)};
+}
+
 int TrackedGroup::size() const {
   return target() + census.count(Standing::kStopped) - static_cast<int>(restartable().size());
 }
@@ -55,7 +63,7 @@ std::vector<InstanceId> TrackedGroup::restartable() const {
 }
 
 GroupMemory TrackedGroup::memory() const {
-  return {forecast.learned(), backoff, grown_at, emptied_at, parked};
+  return {forecast.learned(), backoff, grown_at, emptied_at, parked, additions};
 }
 
 void TrackedGroup::recall(GroupMemory memory) {
@@ -64,6 +72,7 @@ void TrackedGroup::recall(GroupMemory memory) {
   grown_at = memory.grown_at;
   emptied_at = memory.emptied_at;
   parked = std::move(memory.parked);
+  additions = std::move(memory.additions);
 }
 
 }  // namespace bellows

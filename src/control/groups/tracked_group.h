@@ -9,13 +9,14 @@
 #include "control/groups/forecast.h"
 #include "control/memory.h"
 #include "control/settings.h"
+#include "plan/price.h"
 
 namespace bellows {
 
 // Everything that the core knows of one group.
 struct TrackedGroup {
   Group report;
-  ResolvedSettings settings;
+  ResolvedSettings settings;  // As its schedule has them now.
   Census census;
   Forecast forecast;
 
@@ -28,6 +29,12 @@ struct TrackedGroup {
   std::optional<Instant> grown_at;
   std::optional<Instant> emptied_at;
   std::set<InstanceId> parked;
+
+  // Capacity ahead of need.
+  ResolvedSettings unscheduled;
+  Instant schedule_changes_at = kNever;
+  int headroom_floor = 0;  // Below this size, removals would eat into its headroom.
+  std::vector<Addition> additions;
 
   // Our own writes.
   std::optional<int> ordered;     // The target that a growth or withdrawal under way will leave.
@@ -55,6 +62,9 @@ struct TrackedGroup {
   bool is_backed_off(Instant now) const { return backoff && now < backoff->until(); }
 
   int target() const { return std::max(report.target, ordered.value_or(0)); }
+
+  // Of one node.
+  Price price() const;
 
   // What its bounds apply to. An instance that someone else stopped may be started at any time.
   int size() const;

@@ -53,8 +53,7 @@ std::vector<Offer> Market::offers() const {
                       .size = size_of(group),
                       .max_size = group.settings.values.max,
                       .quotas = quotas_of(group),
-                      .hourly_price = group.report.hourly_price.value_or(
-                          estimate_hourly_price(typical_node(group).capacity)),
+                      .hourly_price = group.price().hourly,
                       .is_spot = group.report.is_spot,
                       .is_burstable = group.report.is_burstable});
     // The nodes already on their way take the first places in the round of zones.
