@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 
 #include <re2/re2.h>
 
@@ -191,6 +192,8 @@ constexpr std::array kSettings = {
 };
 
 // Lays one value over another, remembering where each came from.
+const std::string kCloudSource = "the cloud";
+
 class Layers {
  public:
   Layers(const GroupSettings& flags, const ResolvedSettings* last) : last_(last) {
@@ -234,6 +237,8 @@ class Layers {
       keep_last("min");
       keep_last("max");
     }
+    confine("min", resolved_.values.min, group.hard_bounds);
+    confine("max", resolved_.values.max, group.hard_bounds);
     if (group.selection == Selection::kExcluded ||
         (group.selection == Selection::kUnselected && !adopted)) {
       resolved_.why_unmanaged = group.why_unselected;
@@ -249,6 +254,17 @@ class Layers {
 
  private:
   bool has(const std::string& name) const { return resolved_.sources.contains(name); }
+
+  // Past a hard minimum, nodes would be drained whose machines cannot then be removed.
+  void confine(const std::string& name, int& value, const Bounds& hard) {
+    const int allowed = std::min(std::max(value, hard.min.value_or(0)), hard.max.value_or(INT_MAX));
+    if (!has(name) || allowed == value) return;
+    resolved_.problems.push_back(
+        fmt::format("{} {} ({}) is outside the group's bounds in the cloud, so {} is used", name,
+                    value, resolved_.sources[name], allowed));
+    value = allowed;
+    resolved_.sources[name] = kCloudSource;
+  }
 
   // A bad bound with no good one before it unsets the bound: a default could be far from the
   // value that was meant.
@@ -298,6 +314,7 @@ ResolvedSettings resolve_settings(const Group& group, const ProviderTraits& trai
                                   const GroupSettings& flags, std::span<const GroupRule> rules,
                                   const ResolvedSettings* last) {
   Layers layers(flags, last);
+  layers.lay(group.hard_bounds, kCloudSource);
   layers.lay(group.default_bounds, "discovery spec");
   for (const auto& [tag, value] : group.tags) {
     const auto name = setting_named_by(tag, traits);

@@ -96,6 +96,7 @@ struct Group {
   std::map<std::string, std::string> tags;  // Raw tags, or labels and annotations.
   Bounds default_bounds;                    // From a discovery spec; tags win over these.
   Bounds fixed_bounds;                      // From --nodes; these win over tags.
+  Bounds hard_bounds;  // The cloud refuses any size outside these. They are the defaults too.
 
   Hold hold = Hold::kNone;
   std::string hold_reason;

@@ -27,6 +27,20 @@ TEST(Settings, LaterLayersWinBoundByBound) {
   EXPECT_EQ(settings.sources.at("max"), "rule 1");
 }
 
+TEST(Settings, NoLayerPassesTheCloudsOwnBounds) {
+  Group group{.hard_bounds = {2, 8}};
+  ResolvedSettings settings = resolve(group, {{.settings = {{"max", "5"}}}});
+  EXPECT_EQ(std::pair(settings.values.min, settings.values.max), std::pair(2, 5));
+  EXPECT_TRUE(settings.managed && settings.problems.empty());
+
+  group.fixed_bounds = {0, 20};
+  settings = resolve(group);
+  EXPECT_EQ(std::pair(settings.values.min, settings.values.max), std::pair(2, 8));
+  EXPECT_EQ(settings.sources.at("max"), "the cloud");
+  EXPECT_EQ(settings.problems.at(0),
+            "min 0 (--nodes) is outside the group's bounds in the cloud, so 2 is used");
+}
+
 TEST(Settings, AGroupWithoutBothBoundsIsLeftAlone) {
   EXPECT_FALSE(resolve({.tags = {{"max", "7"}}}).managed);
   EXPECT_FALSE(resolve({.tags = {{"min", "8"}, {"max", "7"}}}).managed);
