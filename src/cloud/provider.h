@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,15 @@ class GroupSink {
   virtual void growth_failed(const GroupId& id, Error error) = 0;
 };
 
+// One request to a cloud, for the metric <cloud>_request_duration_seconds.
+struct CloudCall {
+  std::string_view cloud;
+  std::string_view endpoint;
+  std::string_view status;  // "success", the cloud's code for the error, or "error".
+  Duration took;
+};
+using CallObserver = std::function<void(const CloudCall&)>;
+
 // Translates between one cloud and the model. It keeps no back-off, time-out, bound or setting.
 //
 // Before an order's task ends, the provider reports the group as the order left it, or, after a
@@ -45,6 +55,8 @@ class Provider {
 
   // This process alone gives orders from now on, so it may undo what an earlier one left half done.
   virtual void lead() {}
+
+  virtual void time_calls(const CallObserver&) {}
 
   // The groups that are managed. A provider whose reads are dear may leave the others' instances
   // unread, reporting them as frozen.

@@ -22,6 +22,7 @@ Result<std::unique_ptr<Driver>> Driver::start(const DaemonOptions& options, Kube
                                 std::bind_front(&EventLoop::post, &client.loop()));
   if (!monitor) return std::unexpected(monitor.error());
   driver->monitor_ = *std::move(monitor);
+  driver->provider_->time_calls(std::bind_front(&Monitor::called, driver->monitor_.get()));
   return driver;
 }
 

@@ -75,6 +75,8 @@ int reap(pid_t child, Clock::time_point deadline) {
   return status;
 }
 
+}  // namespace
+
 Result<std::string> output_of(const ExecPlugin& plugin, Duration limit) {
   const auto deadline = Clock::now() + limit;
   std::array<int, 2> pipe{};
@@ -90,8 +92,6 @@ Result<std::string> output_of(const ExecPlugin& plugin, Duration limit) {
   return invalid("it ended with status {}",
                  WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
-
-}  // namespace
 
 Result<ExecCredential> run_plugin(const ExecPlugin& plugin, Duration limit) {
   const auto output = output_of(plugin, limit);

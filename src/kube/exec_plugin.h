@@ -17,6 +17,9 @@ struct ExecCredential {
 
 // Blocks until the plug-in has ended, and kills it if it takes too long. Its standard error is
 // ours.
+Result<std::string> output_of(const ExecPlugin& plugin, Duration limit);
+
+// The same, with its output read as an ExecCredential.
 Result<ExecCredential> run_plugin(const ExecPlugin& plugin, Duration limit = 60s);
 
 }  // namespace bellows

@@ -126,7 +126,7 @@ TEST(Flags, AreRefusedOnlyWhenTheyAskForWhatWeLack) {
            {"--node-autoprovisioning-enabled", "--node-autoprovisioning-enabled=false"},
            {"--scheduler-config-file=/x", "--scheduler-config-file="},
            {"--expander=priority,grpc", "--expander=priority"},
-           {"--cloud-provider=aws", "--cloud-provider=azure"}}) {
+           {"--cloud-provider=kwok", "--cloud-provider=azure"}}) {
     EXPECT_TRUE(error_of(on).starts_with(on.substr(0, on.find('=')) + ": bellows lacks")) << on;
     EXPECT_EQ(Parsed({on, off}).error, "");
   }

@@ -178,6 +178,16 @@ void Metrics::stepped(const Decisions& decisions, Duration took, Instant now) {
   for (const Tally& tally : decisions.tallies) parts_->count(tally);
 }
 
+void Metrics::called(const CloudCall& call) {
+  parts_
+      ->family<Histogram>(fmt::format("{}_request_duration_seconds", call.cloud),
+                          "How long requests to the cloud take.")
+      .Add({{"endpoint", std::string(call.endpoint)}, {"status", std::string(call.status)}},
+           Histogram::BucketBoundaries{0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 2, 5,
+                                       10, 20, 30, 60})
+      .Observe(to_seconds(call.took));
+}
+
 void Metrics::show(const Status& status) {
   auto gauges =
       std::make_shared<const Families>(status_gauges(status, parts_->limits, parts_->per_group));

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "cloud/provider.h"
 #include "control/autoscaler.h"
 
 namespace bellows {
@@ -15,6 +16,7 @@ class Metrics {
 
   void stepped(const Decisions& decisions, Duration took, Instant now);
   void show(const Status& status);
+  void called(const CloudCall& call);
 
   // The Prometheus exposition. Until the first step it has only the process's own metrics, so
   // that a standby's zeros set off no alert.

@@ -86,4 +86,6 @@ void Monitor::stepped(const Decisions& decisions, Duration took, Instant now) {
 
 void Monitor::show(const Status& status) { parts_->metrics.show(status); }
 
+void Monitor::called(const CloudCall& call) { parts_->metrics.called(call); }
+
 }  // namespace bellows

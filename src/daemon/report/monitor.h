@@ -6,6 +6,7 @@
 
 #include "base/result.h"
 #include "base/time.h"
+#include "cloud/provider.h"
 #include "control/autoscaler.h"
 #include "daemon/report/health.h"
 
@@ -43,6 +44,8 @@ class Monitor {
 
   // Sets the gauges. Once a second or so is often enough.
   void show(const Status& status);
+
+  void called(const CloudCall& call);
 
  private:
   struct Parts;
