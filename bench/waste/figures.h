@@ -14,6 +14,8 @@ struct WasteFigures {
   bool came_to_rest = true;
 };
 
+WasteFigures mean_of(std::span<const WasteFigures> runs);
+
 inline constexpr std::string_view kWasteHeading =
     "| Case | Waste when all first run | At peak | At trough | Evictions |\n"
     "|---|---|---|---|---|\n";

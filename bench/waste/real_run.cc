@@ -16,7 +16,7 @@ using Clock = std::chrono::steady_clock;
 
 class Run {
  public:
-  Run(const WasteWorkload& workload, const Path& program, Arguments flags) : workload_(workload) {
+  explicit Run(const WasteWorkload& workload) : workload_(workload) {
     for (const WasteGroup& group : workload.groups) {
       capi_.add({.name = group.name,
                  .max = kGroupMaximum,
@@ -31,27 +31,21 @@ class Run {
                     .memory = fmt::format("{}Mi", app.mib),
                     .pod = app.is_one_to_a_node ? one_to_a_node(app.name) : Json::object()});
     }
-    for (const char* timer : {"scale-down-unneeded-time", "scale-down-delay-after-add",
-                              "scale-down-delay-after-failure", "unremovable-node-recheck-timeout",
-                              "node-delete-delay-after-taint"}) {
-      flags.push_back(fmt::format("--{}={}s", timer, to_seconds(kScaleDownTimers)));
-    }
-    flags.insert(flags.end(), {"--scan-interval=1s", "--cloud-provider=clusterapi",
-                               "--kubeconfig=" + plane_.kubeconfig().string()});
-    autoscaler_.emplace(std::move(flags), Environment(), program);
-    const std::string status =
-        "/api/v1/namespaces/kube-system/configmaps/cluster-autoscaler-status";
-    if (!await([&] { return api_.find(status).has_value(); })) {
-      give_up("the autoscaler wrote no status\n{}", autoscaler_->tail(40));
-    }
   }
 
-  WasteFigures measure() {
+  WasteFigures measure(const Path& program, const Arguments& flags) {
     WasteFigures figures;
+    if (!workload_.is_backlog) start(program, flags);
     const Clock::time_point began = Clock::now();
     for (const auto& [at, app, replicas] : workload_.rise) {
       std::this_thread::sleep_until(began + at);
       scale(api_, workload_.apps[app].name, replicas);
+    }
+    if (workload_.is_backlog) {
+      int pods = 0;
+      for (const WasteApp& app : workload_.apps) pods += app.peak;
+      if (!await([&] { return unschedulable_pods(api_) == pods; })) give_up("the pods do not come");
+      start(program, flags);
     }
     figures.came_to_rest &= await([&] { return all_pods_run(); });
     figures.at_first = workload_.waste(node_price(), &WasteApp::peak);
@@ -68,10 +62,27 @@ class Run {
   std::string log() const { return autoscaler_->log(); }
 
  private:
+  void start(const Path& program, Arguments flags) {
+    for (const char* timer : {"scale-down-unneeded-time", "scale-down-delay-after-add",
+                              "scale-down-delay-after-failure", "unremovable-node-recheck-timeout",
+                              "node-delete-delay-after-taint"}) {
+      flags.push_back(fmt::format("--{}={}s", timer, to_seconds(kScaleDownTimers)));
+    }
+    flags.insert(flags.end(), {"--scan-interval=1s", "--cloud-provider=clusterapi",
+                               "--kubeconfig=" + plane_.kubeconfig().string()});
+    autoscaler_.emplace(std::move(flags), Environment(), program);
+    const std::string status =
+        "/api/v1/namespaces/kube-system/configmaps/cluster-autoscaler-status";
+    if (!await([&] { return api_.find(status).has_value(); })) {
+      give_up("the autoscaler wrote no status\n{}", autoscaler_->tail(40));
+    }
+  }
+
   // Looks seldom, to leave the processor to those that are measured.
   bool await(const std::function<bool()>& condition) {
     for (const auto end = Clock::now() + kLongestPhase; Clock::now() < end;) {
-      if (!autoscaler_->running()) give_up("the autoscaler ended\n{}", autoscaler_->tail(40));
+      if (autoscaler_ && !autoscaler_->running())
+        give_up("the autoscaler ended\n{}", autoscaler_->tail(40));
       if (condition()) return true;
       std::this_thread::sleep_for(1s);
     }
@@ -133,10 +144,10 @@ class Run {
 
 }  // namespace
 
-WasteFigures run_for_real(const WasteWorkload& workload, const Path& program, Arguments flags,
-                          const Path& log_file) {
-  Run run(workload, program, std::move(flags));
-  const WasteFigures figures = run.measure();
+WasteFigures run_for_real(const WasteWorkload& workload, const Path& program,
+                          const Arguments& flags, const Path& log_file) {
+  Run run(workload);
+  const WasteFigures figures = run.measure(program, flags);
   if (!log_file.empty() && !(std::ofstream(log_file) << run.log())) {
     give_up("cannot write {}", log_file.string());
   }

@@ -9,6 +9,6 @@ namespace bellows::bench {
 // Runs the workload under the real scheduler, on a control plane of its own. The program takes
 // Cluster Autoscaler's flags. Its log is saved if `log_file` is given.
 WasteFigures run_for_real(const WasteWorkload& workload, const playground::Path& program,
-                          playground::Arguments flags, const playground::Path& log_file);
+                          const playground::Arguments& flags, const playground::Path& log_file);
 
 }  // namespace bellows::bench

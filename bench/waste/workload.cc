@@ -34,10 +34,12 @@ struct Mix {
   std::vector<Between> mib_a_core = {{1024, 8192}};  // The apps take these in turn.
   Between pods_a_step;                               // Without it, all arrive at once.
   Duration between_steps = 400ms;
+  bool is_backlog = false;
 };
 
 const std::vector<Mix> kMixes = {
     {.name = "standard"},
+    {.name = "backlog", .is_backlog = true},
     {.name = "rollout", .boot_ms = {2000, 4000}, .pods_a_step = {1, 5}},
     {.name = "small",
      .cores = {2, 8, 16},
@@ -91,7 +93,8 @@ std::vector<WasteWorkload::Step> rise_of(const Mix& mix, std::span<const WasteAp
 
 WasteWorkload make_workload(const Mix& mix, std::int64_t seed) {
   std::mt19937 random(seed);
-  WasteWorkload workload{.name = fmt::format("{}:{}", mix.name, seed)};
+  WasteWorkload workload{
+      .mix = mix.name, .name = fmt::format("{}:{}", mix.name, seed), .is_backlog = mix.is_backlog};
   for (int app = 0; app < mix.apps; ++app) {
     const int millicores = mix.millicores.draw(random) / 50 * 50;
     const int mib = millicores * mix.mib_a_core[app % mix.mib_a_core.size()].draw(random) / 1000;

@@ -40,10 +40,12 @@ struct WasteWorkload {
     int replicas = 0;
   };
 
+  std::string_view mix;
   std::string name;                // "standard:1"
   std::vector<WasteGroup> groups;  // Each starts at zero.
   std::vector<WasteApp> apps;
-  std::vector<Step> rise;  // In order. They bring each app from nothing to its peak.
+  std::vector<Step> rise;   // In order. They bring each app from nothing to its peak.
+  bool is_backlog = false;  // The autoscaler starts only once all pods wait.
 
   // The price of the nodes over that of the pods' requests, less one.
   double waste(double node_price, int WasteApp::* replicas) const;
