@@ -15,3 +15,13 @@ add_link_options(-pthread -fuse-ld=mold -Wl,--gc-sections -Wl,--as-needed)
 
 # libstdc++ 12's stable_sort calls a function that it has itself deprecated.
 add_compile_options(-Wno-deprecated-declarations)
+
+# The build with AddressSanitizer also carries libFuzzer's coverage, so the fuzzers share it.
+set(BELLOWS_SANITIZE "" CACHE STRING "address, thread or nothing")
+if(BELLOWS_SANITIZE STREQUAL "address")
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+elseif(BELLOWS_SANITIZE STREQUAL "thread")
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
+endif()
