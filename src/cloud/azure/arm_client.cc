@@ -2,6 +2,7 @@
 
 #include "cloud/azure/errors.h"
 #include "cloud/azure/url.h"
+#include "net/audience.h"
 
 namespace bellows::azure {
 namespace {
@@ -66,10 +67,8 @@ std::string ArmClient::cluster_url(std::string_view group, std::string_view path
 }
 
 Task<Result<Reply>> ArmClient::send(Call call) {
-  const std::string origin = origin_of(call.url);
-  if (origin != origin_of(config_.endpoints.arm) && origin != origin_of(config_.endpoints.aks)) {
-    co_return invalid("refusing a link to \"{}\", which is not {}", origin, config_.endpoints.arm);
-  }
+  const Result<> trusted = check_audience(call.url, {config_.endpoints.arm, config_.endpoints.aks});
+  if (!trusted) co_return std::unexpected(trusted.error());
   Gate& gate = gates_.try_emplace(call.kind, loop_).first->second;
   const auto place = co_await gate.places.acquire();
   if (loop_.now() < gate.shut_until) co_return std::unexpected(gate.refusal);

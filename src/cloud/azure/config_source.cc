@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include "base/text.h"
-#include "cloud/azure/url.h"
 #include "kube/json.h"
+#include "net/audience.h"
 #include "net/file.h"
 
 namespace bellows::azure {
@@ -78,7 +78,7 @@ std::string ConfigSource::text(Names names) {
 std::string ConfigSource::url(Names names) {
   std::string url = text(names);
   while (url.ends_with('/')) url.pop_back();
-  if (!url.empty() && origin_of(url).empty()) refuse(names, "expected an http or https URL");
+  if (!url.empty() && !credential_origin(url)) refuse(names, "expected an http or https URL");
   return url;
 }
 

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+
+#include "base/result.h"
+#include "net/encoding.h"
+
+// Where a credential may go. HttpClient follows no redirect and sends no Authorization header in
+// clear, so what is left to a client is to check each URL that a reply gave it.
+namespace bellows {
+
+// As origin_of, but a user name, which can make a URL seem to name another host, is an error.
+Result<Origin> credential_origin(const std::string& url);
+
+// Whether what is sent there travels over TLS, or never leaves this machine.
+bool is_confidential(const std::string& url);
+
+// Fails unless the URL has the scheme, host and port of one of the configured endpoints.
+Result<> check_audience(const std::string& url, std::initializer_list<std::string> endpoints);
+
+}  // namespace bellows
