@@ -62,9 +62,4 @@ Task<Result<HttpResponse>> send_as_bearer(Renewed<std::string>& token, HttpLane&
   }
 }
 
-bool is_confidential(const std::string& url) {
-  const auto origin = origin_of(url);
-  return origin && (origin->is_tls || origin->is_loopback());
-}
-
 }  // namespace bellows

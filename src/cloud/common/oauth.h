@@ -3,6 +3,7 @@
 #include <string>
 
 #include "cloud/common/renewed.h"
+#include "net/audience.h"
 #include "net/encoding.h"
 
 namespace bellows {
@@ -19,8 +20,5 @@ Result<Token> read_token(const HttpResponse& response, Instant now);
 // otherwise repeated: the read that a write rests on would no longer be fresh.
 Task<Result<HttpResponse>> send_as_bearer(Renewed<std::string>& token, HttpLane& lane,
                                           HttpRequest request);
-
-// Whether a credential may travel to the URL: over TLS, or without leaving this machine.
-bool is_confidential(const std::string& url);
 
 }  // namespace bellows
