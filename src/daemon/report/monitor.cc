@@ -1,12 +1,12 @@
 #include "daemon/report/monitor.h"
 
+#include <atomic>
 #include <future>
 
 #include <spdlog/spdlog.h>
 
 #include "daemon/report/metrics.h"
 #include "daemon/report/snapshot.h"
-#include "kube/json.h"
 #include "net/http_server.h"
 
 namespace bellows {
@@ -19,7 +19,7 @@ struct Monitor::Parts {
       : health(options.health),
         metrics(limits, options.per_group_metrics, options.removal_latency),
         serves_snapshot(options.serve_snapshot),
-        autoscaler(std::make_shared<const Autoscaler*>(&core)),
+        model(std::make_shared<Model>(core)),
         post(std::move(post_job)) {}
 
   Page serve(const std::string& path) {
@@ -35,25 +35,50 @@ struct Monitor::Parts {
     return {.status = 404, .body = "Not found\n"};
   }
 
-  // The loop only copies the model. It is turned into text here.
+  // The loop writes it a slice at a time, and decides in between.
   Page snapshot() {
     const std::unique_lock only_one(snapshot_mutex, std::try_to_lock);
     if (!only_one) return {.status = 429, .body = "A snapshot is being taken\n"};
-    const auto promise = std::make_shared<std::promise<Json>>();
-    std::future<Json> taken = promise->get_future();
-    post([promise, core = std::weak_ptr(autoscaler)] {
-      if (const auto alive = core.lock()) promise->set_value(take_snapshot(**alive));
-    });
-    if (taken.wait_for(10s) != std::future_status::ready) return {.status = 503};
-    return {.content_type = "application/json", .body = to_text(taken.get())};
+    Page page{.content_type = "application/json"};
+    for (bool is_first = true;; is_first = false) {
+      const std::optional<std::string> slice = await_slice(is_first);
+      if (!slice) return {.status = 503};
+      if (slice->empty()) return page;
+      page.body += *slice;
+    }
   }
+
+  std::optional<std::string> await_slice(bool is_first) {
+    const auto promise = std::make_shared<std::promise<std::string>>();
+    std::future<std::string> slice = promise->get_future();
+    post([promise, is_first, weak = std::weak_ptr(model)] {
+      const auto alive = weak.lock();
+      if (!alive) return;
+      if (is_first) alive->snapshot.emplace(alive->autoscaler);
+      std::string text = alive->snapshot->next_slice();
+      if (text.empty()) alive->snapshot.reset();
+      promise->set_value(std::move(text));
+    });
+    // The loop may itself be waiting, for this thread to end.
+    for (const auto limit = Clock::now() + 10s; !is_closing && Clock::now() < limit;) {
+      if (slice.wait_for(50ms) == std::future_status::ready) return slice.get();
+    }
+    return std::nullopt;
+  }
+
+  // For the loop's thread alone.
+  struct Model {
+    const Autoscaler& autoscaler;
+    std::optional<Snapshot> snapshot;
+  };
 
   Health health;
   Metrics metrics;
   const bool serves_snapshot;
-  std::shared_ptr<const Autoscaler*> autoscaler;  // A job that outlives us finds this gone.
+  std::shared_ptr<Model> model;  // A job that outlives us finds this gone.
   Post post;
   std::mutex snapshot_mutex;
+  std::atomic<bool> is_closing = false;
   std::unique_ptr<HttpServer> server;
 };
 
@@ -72,7 +97,7 @@ Result<std::unique_ptr<Monitor>> Monitor::start(const MonitorOptions& options,
 
 Monitor::Monitor(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
-Monitor::~Monitor() = default;
+Monitor::~Monitor() { parts_->is_closing = true; }
 
 int Monitor::port() const { return parts_->server->port(); }
 

@@ -1,13 +1,12 @@
 #include "daemon/report/snapshot.h"
 
-#include <nlohmann/json.hpp>
-
 #include "fit/fit.h"
+#include "kube/json.h"
 
 namespace bellows {
 namespace {
 
-using Json = nlohmann::json;
+constexpr std::size_t kObjectsPerSlice = 100;
 
 std::string time_now() { return format_time(std::chrono::system_clock::now()); }
 
@@ -64,36 +63,78 @@ Json describe(const Pod& pod) {
 
 }  // namespace
 
-Json take_snapshot(const Autoscaler& autoscaler) {
-  Json snapshot{{"StartTimestamp", time_now()},
-                {"NodeList", Json::array()},
-                {"TemplateNodes", Json::object()},
-                {"UnscheduledPodsCanBeScheduled", Json::array()}};
-  const Cluster& cluster = autoscaler.cluster();
-  const Placement& placement = cluster.placement();
-  for (const NodeId id : placement.node_ids()) {
-    Json pods = Json::array();
-    for (const Pod* pod : cluster.pods_on(id)) pods.push_back(describe(*pod));
-    snapshot["NodeList"].push_back(
-        {{"Node", describe(placement.node(id))}, {"Pods", std::move(pods)}});
+std::string Snapshot::next_slice() {
+  switch (part_) {
+    case Part::kStart:
+      return start();
+    case Part::kNodes:
+      return describe_nodes();
+    case Part::kWaitingPods:
+      return describe_waiting_pods();
+    case Part::kEnd:
+      break;
   }
-  for (const auto& [group, predicted] : autoscaler.predicted_nodes()) {
+  return "";
+}
+
+std::string Snapshot::start() {
+  Json templates = Json::object();
+  for (const auto& [group, predicted] : autoscaler_.predicted_nodes()) {
     Json pods = Json::array();
     for (const Shape& daemon : predicted.daemons) pods.push_back(describe(*daemon));
-    snapshot["TemplateNodes"][group.str()] = {{"Node", describe(predicted.node)},
-                                              {"Pods", std::move(pods)}};
+    templates[group.str()] = {{"Node", describe(predicted.node)}, {"Pods", std::move(pods)}};
   }
-  Placement trial = placement;
-  Fit fit(cluster, trial);
+  const Placement& placement = autoscaler_.cluster().placement();
+  for (const NodeId id : placement.node_ids()) left_.push_back(placement.node(id).uid);
+  std::ranges::reverse(left_);
+  part_ = Part::kNodes;
+  return fmt::format(R"({{"StartTimestamp":"{}","TemplateNodes":{},"NodeList":[)", time_now(),
+                     to_text(templates));
+}
+
+std::string Snapshot::describe_nodes() {
+  const Cluster& cluster = autoscaler_.cluster();
+  std::string text = "\n";
+  for (std::size_t objects = 0; objects < kObjectsPerSlice && !left_.empty(); left_.pop_back()) {
+    const std::optional<NodeId> id = cluster.find_node(left_.back());
+    if (!id) continue;
+    Json pods = Json::array();
+    for (const Pod* pod : cluster.pods_on(*id)) pods.push_back(describe(*pod));
+    objects += 1 + pods.size();
+    append(text, {{"Node", describe(cluster.placement().node(*id))}, {"Pods", std::move(pods)}});
+  }
+  if (!left_.empty()) return text;
+
   for (const Pod* pod : cluster.unbound_pods()) {
-    if (pod->scheduling != Scheduling::kUnschedulable) continue;
-    const auto home = fit.find(pod->shape, [&](NodeId id) { return !trial.node(id).cordoned; });
-    if (!home) continue;
-    trial.add_pod(*home, pod->shape);
-    snapshot["UnscheduledPodsCanBeScheduled"].push_back(describe(*pod));
+    if (pod->scheduling == Scheduling::kUnschedulable) left_.push_back(pod->ref.uid);
   }
-  snapshot["EndTimestamp"] = time_now();
-  return snapshot;
+  std::ranges::reverse(left_);
+  trial_.emplace(cluster.placement());
+  has_items_ = false;
+  part_ = Part::kWaitingPods;
+  return text + R"(],"UnscheduledPodsCanBeScheduled":[)";
+}
+
+std::string Snapshot::describe_waiting_pods() {
+  const Cluster& cluster = autoscaler_.cluster();
+  Fit fit(cluster, *trial_);
+  std::string text = "\n";
+  for (std::size_t pods = 0; pods < kObjectsPerSlice && !left_.empty(); ++pods, left_.pop_back()) {
+    const Pod* pod = cluster.find_pod(left_.back());
+    if (pod == nullptr || !pod->node.empty()) continue;
+    const auto home = fit.find(pod->shape, [&](NodeId id) { return !trial_->node(id).cordoned; });
+    if (!home) continue;
+    trial_->add_pod(*home, pod->shape);
+    append(text, describe(*pod));
+  }
+  if (!left_.empty()) return text;
+  part_ = Part::kEnd;
+  return text + fmt::format(R"(],"EndTimestamp":"{}"}})", time_now());
+}
+
+void Snapshot::append(std::string& list, const Json& item) {
+  if (std::exchange(has_items_, true)) list += ',';
+  list += to_text(item);
 }
 
 }  // namespace bellows
