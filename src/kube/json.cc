@@ -11,22 +11,42 @@ constexpr int kMaxDepth = 200;
 constexpr std::int64_t kMaxYamlBytes = std::int64_t{64} << 20;
 constexpr std::int64_t kBytesPerYamlNode = 64;
 
-bool nests_too_deep(std::string_view text) {
+// Parsed, a value takes up to a hundred bytes in JSON and several hundred in YAML.
+constexpr int kMaxJsonValues = 4'000'000;
+constexpr int kMaxYamlSeparators = 400'000;
+
+Result<> check_size(std::string_view json) {
   int depth = 0;
+  int values = 0;
   bool in_string = false;
-  for (std::size_t i = 0; i < text.size() && depth <= kMaxDepth; ++i) {
-    const char c = text[i];
+  for (std::size_t i = 0; i < json.size(); ++i) {
+    const char c = json[i];
     if (c == '"') {
       in_string = !in_string;
     } else if (in_string) {
       if (c == '\\') ++i;
-    } else if (c == '{' || c == '[') {
-      ++depth;
     } else if (c == '}' || c == ']') {
       --depth;
+    } else if (c == '{' || c == '[' || c == ',') {
+      if (c != ',' && ++depth > kMaxDepth) return invalid("JSON nested deeper than {}", kMaxDepth);
+      if (++values > kMaxJsonValues) return invalid("JSON of over {} values", kMaxJsonValues);
     }
   }
-  return depth > kMaxDepth;
+  return {};
+}
+
+// Every node starts at a line, a bracket, a comma or an indicator that a blank follows.
+int count_separators(std::string_view yaml) {
+  int count = 0;
+  char last = 0;
+  for (const char c : yaml) {
+    const bool follows_indicator = last == '-' || last == '?' || last == ':';
+    count += c == '\n' || c == '\r' || c == ',' || c == '[' || c == '{' ||
+             (follows_indicator && (c == ' ' || c == '\t'));
+    if (count > kMaxYamlSeparators) break;
+    last = c;
+  }
+  return count;
 }
 
 Json from_yaml(const YAML::Node& node, int depth, std::int64_t& budget) {
@@ -51,7 +71,7 @@ Json from_yaml(const YAML::Node& node, int depth, std::int64_t& budget) {
 }  // namespace
 
 Result<Json> parse_json(std::string_view text) {
-  if (nests_too_deep(text)) return invalid("JSON nested deeper than {}", kMaxDepth);
+  if (const Result<> fits = check_size(text); !fits) return std::unexpected(fits.error());
   try {
     return Json::parse(text);
   } catch (const Json::parse_error& error) {
@@ -64,6 +84,9 @@ Result<Json> parse_json(std::string_view text) {
 }
 
 Result<Json> parse_yaml(std::string_view text) {
+  if (count_separators(text) > kMaxYamlSeparators) {
+    return invalid("YAML of over {} lines and values", kMaxYamlSeparators);
+  }
   try {
     std::int64_t budget = kMaxYamlBytes;
     return from_yaml(YAML::Load(std::string(text)), 0, budget);

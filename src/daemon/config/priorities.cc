@@ -1,8 +1,7 @@
 #include "daemon/config/priorities.h"
 
-#include <re2/re2.h>
-
 #include "base/text.h"
+#include "daemon/config/patterns.h"
 #include "daemon/config/yaml.h"
 
 namespace bellows {
@@ -16,6 +15,7 @@ Result<Priorities> parse_priorities(const std::string& text) {
 
   std::map<std::int64_t, std::vector<std::string>> patterns;
   std::size_t count = 0;
+  PatternCheck check;
   for (const auto& entry : *root) {
     const YAML::Node& key = entry.first;
     const auto priority = parse_integer(trim(key.Scalar()));
@@ -26,8 +26,8 @@ Result<Priorities> parse_priorities(const std::string& text) {
     for (const YAML::Node& item : entry.second) {
       if (++count > kMaxPatterns) return invalid_at(key, "more than {} patterns", kMaxPatterns);
       if (!item.IsScalar()) return invalid_at(key, "a pattern must be text; try quoting it");
-      if (const RE2 pattern(item.Scalar(), RE2::Quiet); !pattern.ok()) {
-        return invalid_at(item, "this is not a regular expression: {}", pattern.error());
+      if (const Result<> admitted = check.admit(item.Scalar()); !admitted) {
+        return invalid_at(item, "{}", admitted.error().message);
       }
       patterns[*priority].push_back(item.Scalar());
     }

@@ -1,8 +1,7 @@
 #include "daemon/config/rules.h"
 
-#include <re2/re2.h>
-
 #include "base/text.h"
+#include "daemon/config/patterns.h"
 #include "daemon/config/yaml.h"
 
 namespace bellows {
@@ -47,7 +46,7 @@ Result<> read_tags(const YAML::Node& key, const YAML::Node& tags, GroupRule& rul
   return {};
 }
 
-Result<GroupRule> read_rule(const YAML::Node& node) {
+Result<GroupRule> read_rule(const YAML::Node& node, PatternCheck& patterns) {
   if (!node.IsMap()) return invalid_at(node, "a rule must be a map, such as {{name: web, max: 5}}");
   GroupRule rule;
   GroupSettings values;
@@ -69,10 +68,10 @@ Result<GroupRule> read_rule(const YAML::Node& node) {
       rule.settings[name] = text;
     } else if (name == "name") {
       rule.name = text;
-    } else if (const RE2 pattern(text, RE2::Quiet); pattern.ok()) {
+    } else if (const Result<> admitted = patterns.admit(text); admitted) {
       rule.pattern = text;
     } else {
-      return invalid_at(key, "the pattern is not a regular expression: {}", pattern.error());
+      return invalid_at(key, "{}", admitted.error().message);
     }
     return {};
   };
@@ -120,8 +119,9 @@ Result<std::vector<GroupRule>> parse_rules(const std::string& text) {
       return invalid_at(key, "groups must be a list of up to {} rules, each after a dash",
                         kMaxRules);
     }
+    PatternCheck patterns;
     for (const YAML::Node& node : value) {
-      auto rule = read_rule(node);
+      auto rule = read_rule(node, patterns);
       if (!rule) return std::unexpected(rule.error());
       rules.push_back(*std::move(rule));
     }
