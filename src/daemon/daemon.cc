@@ -35,7 +35,7 @@ class Daemon {
     // The Lease goes last, once nothing of ours can write.
     election_.cancel();
     driver_.reset();
-    if (holds_lease_) co_await ends_within(http_.loop(), kTimeToRelease, lease_.release());
+    if (holds_lease_) co_await give_up_lease();
     spdlog::info("Stopped");
     co_return Result<>();
   }
@@ -48,6 +48,16 @@ class Daemon {
  private:
   // Whatever the core or a provider may try, nothing but the Lease is written.
   void close_fence() { http_.allow_writes_until(Instant()); }
+
+  // After a write with no answer a standby must wait, as it would after a crash, so that it starts
+  // from what became of that write.
+  Task<> give_up_lease() {
+    if (http_.loop().now() < after(http_.last_unanswered_write(), options_.lease.duration)) {
+      spdlog::warn("Leaving the Lease to run out, since a write got no answer and may yet land");
+      co_return;
+    }
+    co_await ends_within(http_.loop(), kTimeToRelease, lease_.release());
+  }
 
   Result<> stand_by() {
     auto provider = make_provider_(http_.loop(), http_, client_);

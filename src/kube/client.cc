@@ -14,6 +14,10 @@ constexpr int kPageSize = 500;
 constexpr int kEditAttempts = 8;
 constexpr std::size_t kMaxBodyBytes = std::size_t{256} << 20;
 
+// A watch may be silent for a minute, so its connection is tested by a request beside it.
+constexpr Duration kQuietBeforeProbe = 10s;
+constexpr Duration kTimeToAnswerProbe = 5s;
+
 std::string method_of(std::string_view verb) {
   if (verb == "create") return "POST";
   if (verb == "update") return "PUT";
@@ -29,6 +33,7 @@ HttpRequest request_for(const ApiCall& call, const std::string& user_agent) {
                       .silence_limit = call.silence_limit,
                       .max_body = kMaxBodyBytes,
                       .passes_fence = call.lane == ApiCall::Lane::kLease,
+                      .is_report = call.lane == ApiCall::Lane::kReports,
                       .on_data = call.on_data};
   request.headers["User-Agent"] = user_agent;
   request.headers["Accept"] = call.accept == Wire::kJson
@@ -58,6 +63,21 @@ struct KubeClient::Parts {
   Parts(HttpClient& client, std::unique_ptr<Credentials> identity, KubeClientOptions given)
       : http(client), credentials(std::move(identity)), options(std::move(given)) {}
 
+  // Any status will do. With none, HttpClient ends the streams of a connection that is silent.
+  Task<> probe_when_quiet() {
+    EventLoop& loop = http.loop();
+    while (true) {
+      co_await loop.sleep(heard_at + kQuietBeforeProbe - loop.now());
+      if (loop.now() < heard_at + kQuietBeforeProbe) continue;
+      HttpRequest probe{.url = "/version",
+                        .headers = {{"User-Agent", options.user_agent}},
+                        .timeout = kTimeToAnswerProbe};
+      auto request = co_await credentials->sign(std::move(probe));
+      if (request) std::ignore = co_await http.send(*std::move(request));
+      heard_at = loop.now();
+    }
+  }
+
   HttpClient& http;
   std::unique_ptr<Credentials> credentials;
   KubeClientOptions options;
@@ -68,6 +88,9 @@ struct KubeClient::Parts {
       HttpLane(http, {.concurrency = 4, .per_second = options.qps, .burst = options.burst}),
       HttpLane(http, {.concurrency = 2, .attempts = 1}),
       HttpLane(http, {.concurrency = 4096, .attempts = 2, .first_delay = 100ms})};
+
+  Instant heard_at = http.loop().now();
+  Scope probing;
 };
 
 Result<std::unique_ptr<KubeClient>> KubeClient::connect(HttpClient& http, ClusterSource source,
@@ -83,11 +106,16 @@ KubeClient::~KubeClient() = default;
 
 Task<Result<HttpResponse>> KubeClient::send(ApiCall call) {
   HttpLane& lane = parts_->lanes.at(static_cast<std::size_t>(call.lane));
+  // Only HTTP/2, which needs TLS, would put the probe on the watch's connection.
+  if (call.verb == "watch" && parts_->probing.size() == 0 && server().starts_with("https:")) {
+    parts_->probing.spawn(parts_->probe_when_quiet());
+  }
   for (bool is_first = true;; is_first = false) {
     auto request =
         co_await parts_->credentials->sign(request_for(call, parts_->options.user_agent));
     if (!request) co_return std::unexpected(request.error());
     auto response = co_await lane.send(*std::move(request), call.retry);
+    if (response) parts_->heard_at = loop().now();
     if (spdlog::should_log(spdlog::level::trace)) {
       spdlog::trace("{} {}: {}", call.verb, call.path.url(), response ? response->status : 0);
     }

@@ -5,7 +5,10 @@
 #include <csignal>
 #include <vector>
 
+#include <absl/cleanup/cleanup.h>
+
 #include "base/text.h"
+#include "net/audience.h"
 #include "net/connection_pool.h"
 #include "net/encoding.h"
 
@@ -56,6 +59,11 @@ class Transfer {
   }
 
   bool timed_out() const { return timed_out_; }
+
+  // A gateway's error says nothing of what the server behind it will do.
+  bool is_unanswered() const {
+    return sent_ && (response_.status == 0 || response_.status == 502 || response_.status == 504);
+  }
 
  private:
   template <typename Value>
@@ -230,6 +238,7 @@ struct HttpClient::Parts {
   EventLoop& loop;
   std::vector<Destination> destinations;
   Instant writes_until = kNever;
+  Instant last_unanswered_write;
 };
 
 HttpClient::HttpClient(EventLoop& loop) : parts_(std::make_unique<Parts>(loop)) {
@@ -246,13 +255,20 @@ Task<Result<HttpResponse>> HttpClient::send(HttpRequest request) {
     if (has_line_break(name) || has_line_break(value)) {
       co_return invalid("a request header holds a line break");
     }
+    if (lower(name) == "authorization" && !is_confidential(request.url)) {
+      co_return invalid("refusing to send a credential to {} without TLS", origin->host);
+    }
   }
 
-  const auto may_send = [&] {
-    return request.method == "GET" || request.passes_fence || loop().now() < parts_->writes_until;
-  };
+  const bool is_fenced = request.method != "GET" && !request.passes_fence;
+  const auto may_send = [&] { return !is_fenced || loop().now() < parts_->writes_until; };
   const auto pool = parts_->pool_for(*origin, request.route);
   Transfer transfer(request, *origin, may_send, pool);
+  const absl::Cleanup even_if_cancelled = [&] {
+    if (is_fenced && !request.is_report && transfer.is_unanswered()) {
+      parts_->last_unanswered_write = loop().now();
+    }
+  };
   auto response = co_await transfer.run(loop());
 
   // HTTP/2 would go on sending over a connection that has died without a word.
@@ -263,6 +279,8 @@ Task<Result<HttpResponse>> HttpClient::send(HttpRequest request) {
 }
 
 void HttpClient::allow_writes_until(Instant deadline) { parts_->writes_until = deadline; }
+
+Instant HttpClient::last_unanswered_write() const { return parts_->last_unanswered_write; }
 
 EventLoop& HttpClient::loop() const { return parts_->loop; }
 

@@ -36,6 +36,7 @@ struct HttpRequest {
   Duration silence_limit = kForever;  // The longest wait for the next bytes.
   std::size_t max_body = std::size_t{64} << 20;
   bool passes_fence = false;  // See HttpClient::allow_writes_until.
+  bool is_report = false;     // A write that does no harm if it lands late.
 
   // If set, a 2xx response goes here instead of into the body: an empty piece when the headers
   // are in, then the bytes as they arrive. Returning false ends the request, with success.
@@ -67,6 +68,10 @@ class HttpClient {
   // From then on only GET requests are sent, and those that pass the fence. This is what keeps a
   // standby from writing, and a leader whose Lease runs out.
   void allow_writes_until(Instant deadline);
+
+  // When a fenced write, other than a report, was last sent and then lost or cancelled. The server
+  // may yet carry it out.
+  Instant last_unanswered_write() const;
 
   EventLoop& loop() const;
 
