@@ -5,6 +5,7 @@
 #include "control/groups/status_report.h"
 #include "control/up/scale_up.h"
 #include "control/view.h"
+#include "model/index/indexes.h"
 
 namespace bellows {
 
@@ -38,6 +39,7 @@ struct Autoscaler::Parts {
   bool has_run = false;
   bool is_awake = false;
   bool nodes_need_tending = true;
+  Instant next_sweep;
   std::optional<Instant> last_seen;  // When the cluster last was, by any process.
 };
 
@@ -116,6 +118,10 @@ void Autoscaler::Parts::decide() {
     wake();
   }
   last_seen = turn.now();
+  if (turn.now() >= next_sweep) {
+    next_sweep = after(turn.now(), 1min);
+    cluster.placement().indexes().sweep();
+  }
 
   // Outcomes are judged against the reports that came with them.
   refresh();

@@ -7,8 +7,8 @@
 
 namespace bellows {
 
-// Values made on demand. Each time it has doubled, it drops those that nobody holds and nobody has
-// asked for since the time before, and with them the interned data that their keys kept alive.
+// Values made on demand. A sweep drops those that nobody holds and nobody has asked for since the
+// sweep before, and with them the interned data that their keys kept alive. Growth brings one on.
 template <typename Key, typename Value>
 class Cache {
  public:
@@ -29,6 +29,21 @@ class Cache {
     return get(key, make, [](Value&) {});
   }
 
+  template <typename Dropped>
+  void sweep(Dropped dropped) {
+    absl::erase_if(entries_, [&](auto& each) {
+      Entry& entry = each.second;
+      if (std::exchange(entry.asked, false) || entry.value.use_count() > 1) return false;
+      dropped(*entry.value);
+      return true;
+    });
+    // Doubling would never settle, since what was added after the last sweep outlives this one.
+    limit_ = entries_.size() + std::max(floor_, entries_.size() / 2);
+  }
+  void sweep() {
+    sweep([](Value&) {});
+  }
+
   // These two go in no particular order.
   template <typename Visit>
   void for_each(Visit visit) {
@@ -44,17 +59,6 @@ class Cache {
     std::shared_ptr<Value> value;
     bool asked = true;
   };
-
-  template <typename Dropped>
-  void sweep(Dropped dropped) {
-    absl::erase_if(entries_, [&](auto& each) {
-      Entry& entry = each.second;
-      if (std::exchange(entry.asked, false) || entry.value.use_count() > 1) return false;
-      dropped(*entry.value);
-      return true;
-    });
-    limit_ = std::max(floor_, 2 * entries_.size());
-  }
 
   absl::flat_hash_map<Key, Entry> entries_;
   std::size_t floor_;

@@ -12,6 +12,12 @@ struct Indexes {
   RuleIndex rules;
   TopologyIndex topology;
   ClaimIndex claims;
+
+  // Gives back what no pod has asked about since the last sweep.
+  void sweep() {
+    rules.sweep();
+    topology.sweep();
+  }
 };
 
 }  // namespace bellows

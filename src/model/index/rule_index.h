@@ -23,6 +23,7 @@ class RuleIndex {
 
   std::shared_ptr<Verdicts> verdicts(const Interned<NodeRules>& rules);
   void node_changed(NodeId id);
+  void sweep() { verdicts_.sweep(); }
 
  private:
   Cache<Interned<NodeRules>, Verdicts> verdicts_{1024};

@@ -148,6 +148,11 @@ void TopologyIndex::count_pod(const Placement& placement, NodeId id, const PodSh
   if (repellers_known_) count_repeller(placement, id, shape, delta);
 }
 
+void TopologyIndex::sweep() {
+  tallies_.sweep([&](const DomainCounts& dropped) { file(tallies_by_selector_, dropped, false); });
+  topologies_.sweep();
+}
+
 void TopologyIndex::namespaces_changed() {
   tallies_.erase_if([&](const DomainCounts& each) {
     const bool stale = std::ranges::any_of(

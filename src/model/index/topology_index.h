@@ -88,6 +88,7 @@ class TopologyIndex {
   void remove_node(NodeId id);
   void count_pod(const Placement& placement, NodeId id, const PodShape& shape, int delta);
   void namespaces_changed();
+  void sweep();
 
  private:
   std::shared_ptr<const Topology> topology(const Placement& placement,
