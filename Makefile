@@ -2,6 +2,7 @@ JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
 .PHONY: product everything test demo bench speed waste agreement lint format clean deb manifests
+.PHONY: soak chaos sanitize fuzz
 
 product: build/build.ninja
 	ninja -C build -j$(JOBS) bellows
@@ -45,6 +46,12 @@ agreement: build/build.ninja
 	scripts/setup cluster
 	BELLOWS_VERDICTS=$(or $(VERDICTS),100000) BELLOWS_SEED=$(or $(SEED),1) \
 	  build/fit_test --gtest_filter='RealScheduler.*'
+
+# Churns pods and nodes for MINUTES, and fails unless bellows' memory and descriptors stay flat.
+soak: build/build.ninja
+	ninja -C build -j$(JOBS) bellows bench_soak
+	scripts/setup cluster
+	build/bench_soak $(or $(MINUTES),30)
 
 deb: product
 	scripts/setup package

@@ -68,6 +68,12 @@ void ClusterApi::add(const MachineGroup& group) {
   }
 }
 
+void ClusterApi::remove(const std::string& group) {
+  state_->change(group, [](Controllers::Group& known) { known.ending = true; });
+  const MachineGroup named{.name = group};
+  state_->api.remove(state_->api.path_of(infrastructure_object(named, state_->version)));
+}
+
 void ClusterApi::set_boot(const std::string& group, Boot boot) {
   state_->change(group, [boot](Controllers::Group& known) { known.definition.boot = boot; });
 }

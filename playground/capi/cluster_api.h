@@ -57,6 +57,7 @@ class ClusterApi {
   ~ClusterApi();  // Deletes the groups and their Machines.
 
   void add(const MachineGroup& group);
+  void remove(const std::string& group);               // Its Machines follow a moment later.
   void set_boot(const std::string& group, Boot boot);  // For Machines made from now on.
 
   std::string path(const std::string& group) const;

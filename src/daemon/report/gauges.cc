@@ -7,6 +7,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "model/pod.h"
+
 namespace bellows {
 namespace {
 
@@ -116,6 +118,16 @@ void add_groups(const Status& status, Sheet& sheet) {
   }
 }
 
+void add_interned(Sheet& sheet) {
+  sheet.family("interned_values", "Distinct values that the model shares, by kind.")
+      .sample(Interned<std::string>::pool_size(), "kind", "string")
+      .sample(Shape::pool_size(), "kind", "shape")
+      .sample(Interned<PodTraits>::pool_size(), "kind", "traits")
+      .sample(Interned<NodeRules>::pool_size(), "kind", "node_rules")
+      .sample(Interned<PodQuery>::pool_size(), "kind", "query")
+      .sample(Interned<PodVolumes>::pool_size(), "kind", "volumes");
+}
+
 rlim_t soft_limit(int resource) {
   rlimit limit{};
   getrlimit(resource, &limit);
@@ -128,6 +140,7 @@ Families status_gauges(const Status& status, const ClusterLimits& limits, bool p
   Sheet sheet(kMetricPrefix);
   add_cluster(status, limits, sheet);
   add_scale_down(status, sheet);
+  add_interned(sheet);
   if (per_group) add_groups(status, sheet);
   for (const char* name : {"overflowing_controllers_count", "max_node_skip_eval_duration_seconds",
                            "inconsistent_instances_migs_count"}) {
