@@ -12,6 +12,9 @@ namespace {
 
 constexpr std::array kCommands{
     CommandEntry{"", "[FLAGS]", "Scale the cluster until told to stop.", make_daemon_command},
+    CommandEntry{"explain", "[KIND/NAME] [FLAGS]",
+                 "Say why a pod waits, a node stays or a group does not grow.",
+                 make_explain_command},
     CommandEntry{"groups", "[FLAGS]", "List the groups, and where each setting comes from.",
                  make_groups_command},
     CommandEntry{"groups set", "NAME [FLAGS]", "Change a group's bounds or settings, live.",
@@ -100,6 +103,11 @@ int run_program(std::span<const std::string> arguments) {
     fmt::print(stderr, "bellows: {}\n", line);
   }
   return outcome.error().kind == ErrorKind::kInvalid ? 2 : 1;
+}
+
+int run_as_kubectl_plugin(std::vector<std::string> arguments) {
+  if (command_at(arguments).name.empty()) arguments.insert(arguments.begin(), "explain");
+  return run_program(arguments);
 }
 
 }  // namespace bellows::cli

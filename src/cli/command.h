@@ -35,6 +35,7 @@ std::span<const CommandEntry> all_commands();
 std::unique_ptr<Command> make_daemon_command();
 std::unique_ptr<Command> make_groups_command();
 std::unique_ptr<Command> make_groups_set_command();
+std::unique_ptr<Command> make_explain_command();
 std::unique_ptr<Command> make_doctor_command();
 std::unique_ptr<Command> make_addon_command();
 std::unique_ptr<Command> make_completion_command();
@@ -44,7 +45,10 @@ std::unique_ptr<Command> make_version_command();
 // To standard output. A full disk must not pass for a whole manifest.
 Result<> print_all(std::string_view text);
 
-// The arguments are those after the program's name, which plays no part. Returns the exit status.
+// The arguments are those after the program's name. Returns the exit status.
 int run_program(std::span<const std::string> arguments);
+
+// As `kubectl bellows`, where the command that needs no name is explain, and never the daemon.
+int run_as_kubectl_plugin(std::vector<std::string> arguments);
 
 }  // namespace bellows::cli

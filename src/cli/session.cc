@@ -2,21 +2,13 @@
 
 #include "base/text.h"
 #include "cloud/unread.h"
+#include "daemon/driver.h"
 
 namespace bellows::cli {
 namespace {
 
 // How long a provider has to read more of the groups that it is told are managed.
 constexpr Duration kTrackingTime = 10s;
-
-ClusterSource with_kubectl_default(ClusterSource source) {
-  if (!source.kubeconfig.empty() || !source.server.empty()) return source;
-  source.kubeconfig = split(environment_variable("KUBECONFIG"), ':').front();
-  if (source.kubeconfig.empty() && environment_variable("KUBERNETES_SERVICE_HOST").empty()) {
-    source.kubeconfig = environment_variable("HOME") + "/.kube/config";
-  }
-  return source;
-}
 
 class Collector final : public GroupSink {
  public:
@@ -57,6 +49,15 @@ class Collector final : public GroupSink {
 };
 
 }  // namespace
+
+ClusterSource with_kubectl_default(ClusterSource source) {
+  if (!source.kubeconfig.empty() || !source.server.empty()) return source;
+  source.kubeconfig = split(environment_variable("KUBECONFIG"), ':').front();
+  if (source.kubeconfig.empty() && environment_variable("KUBERNETES_SERVICE_HOST").empty()) {
+    source.kubeconfig = environment_variable("HOME") + "/.kube/config";
+  }
+  return source;
+}
 
 Result<std::unique_ptr<Session>> Session::open(const Configuration& configuration) {
   // Standard output is for the answer, and standard error for what went wrong.
@@ -101,6 +102,23 @@ Result<Session::Survey> Session::survey(std::span<const GroupRule> rules) {
   provider.track(managed);
   loop_.run(ends_within(loop_, kTrackingTime, collector.read_in_full(managed)));
   return Survey{traits, collector.groups};
+}
+
+Result<explain::Reply> Session::explain(const explain::Question& question) {
+  http_.allow_writes_until(Instant());
+
+  // A daemon would wait for a cluster that does not answer.
+  if (const auto rules = read_config_map(kRulesConfigMap);
+      !rules &&
+      (rules.error().kind != ErrorKind::kForbidden || rules.error().code == kUnauthorized)) {
+    return std::unexpected(rules.error());
+  }
+  const auto factory = provider_factory(configuration_.provider, configuration_.daemon.client);
+  if (!factory) return std::unexpected(factory.error());
+  auto provider = (*factory)(loop_, http_, *cluster_);
+  if (!provider) return std::unexpected(provider.error());
+  Driver driver(configuration_.daemon, *cluster_, *std::move(provider));
+  return await(driver.explain_once(question));
 }
 
 ApiPath Session::config_map(std::string_view name) const {

@@ -10,10 +10,12 @@
 
 namespace bellows::cli {
 
+// Outside a pod and without flags, the cluster is kubectl's: KUBECONFIG or ~/.kube/config.
+ClusterSource with_kubectl_default(ClusterSource source);
+
 // The connections of a command that runs once. Every call blocks, for a limited time.
 class Session {
  public:
-  // Outside a pod and without flags, the cluster is kubectl's: KUBECONFIG or ~/.kube/config.
   // The configuration must outlive the session.
   static Result<std::unique_ptr<Session>> open(const Configuration& configuration);
 
@@ -24,6 +26,9 @@ class Session {
 
   // Every candidate group. Those that the rules and flags make managed are read in full.
   Result<Survey> survey(std::span<const GroupRule> rules);
+
+  // Runs the core for as long as the answer takes. The configuration must be that of a dry run.
+  Result<explain::Reply> explain(const explain::Question& question);
 
   ApiPath config_map(std::string_view name) const;
   Result<std::optional<ConfigData>> read_config_map(std::string_view name);

@@ -2,6 +2,8 @@
 
 #include "base/overloaded.h"
 #include "control/down/scale_down.h"
+#include "control/explain/explain.h"
+#include "control/explain/reminders.h"
 #include "control/groups/status_report.h"
 #include "control/up/scale_up.h"
 #include "control/view.h"
@@ -14,6 +16,11 @@ struct Autoscaler::Parts {
       : options(std::move(given)), fleet(cluster, turn, options, std::move(traits)) {}
 
   bool observe(Change change);
+  bool pod_changed(Uid uid, Change change);
+  bool node_changed(std::optional<NodeId> known, Change change);
+  bool daemon_set_changed(Change change);
+  bool other_changed(Change change, bool affects_fit);
+  bool rethink(bool affects_fit);
   bool observe_pod(const Pod* before, const Pod* now);
   void observe(const SightChanged& change);
   void observe(Group group);
@@ -21,6 +28,8 @@ struct Autoscaler::Parts {
   void wake();
   void refresh();
   void tend_nodes();
+  void compare_with_other_autoscaler();
+  explain::Sources sources(Instant now);
 
   Options options;
   DrainRules drain_rules = options.scale_down.drain_rules;
@@ -35,6 +44,8 @@ struct Autoscaler::Parts {
   ScaleUp scale_up{cluster, fleet, orders, waiting, turn, options};
   ScaleDown scale_down{cluster, fleet, removals, marks, turn, options, drain_rules};
   StatusReport report{cluster, fleet, turn};
+  explain::Reminders reminders{turn};
+  explain::DryRun dry_run{turn};
 
   bool has_run = false;
   bool is_awake = false;
@@ -44,36 +55,67 @@ struct Autoscaler::Parts {
 };
 
 bool Autoscaler::Parts::observe(Change change) {
-  const Gone* gone = std::get_if<Gone>(&change);
-  if (const Pod* pod = std::get_if<Pod>(&change);
-      pod != nullptr || (gone && gone->kind == Kind::kPod)) {
-    const bool is_due =
-        observe_pod(cluster.find_pod(pod != nullptr ? pod->ref.uid : gone->uid), pod);
-    if (!cluster.apply(std::move(change))) return false;
-    return scale_down.nudge() || is_due;
-  }
+  const auto departed = [&](const Gone& gone) {
+    if (gone.kind == Kind::kPod) return pod_changed(gone.uid, gone);
+    if (gone.kind == Kind::kNode) return node_changed(cluster.find_node(gone.uid), gone);
+    return gone.kind == Kind::kDaemonSet ? daemon_set_changed(gone) : other_changed(gone, true);
+  };
+  return std::visit(
+      Overloaded{[&](Gone& gone) { return departed(gone); },
+                 [&](Pod& pod) {
+                   const Uid uid = pod.ref.uid;
+                   return pod_changed(uid, std::move(pod));
+                 },
+                 [&](Node& node) {
+                   const std::optional<NodeId> id = cluster.find_node(node.name);
+                   return node_changed(id, std::move(node));
+                 },
+                 [&](Workload& workload) {
+                   return workload.kind == WorkloadKind::kDaemonSet
+                              ? daemon_set_changed(std::move(workload))
+                              : other_changed(std::move(workload), false);
+                 },
+                 [&](Budget& budget) { return other_changed(std::move(budget), false); },
+                 [&](auto& storage) { return other_changed(std::move(storage), true); }},
+      change);
+}
 
-  const Node* node = std::get_if<Node>(&change);
-  const Workload* workload = std::get_if<Workload>(&change);
-  const bool is_daemon_set = (workload != nullptr && workload->kind == WorkloadKind::kDaemonSet) ||
-                             (gone != nullptr && gone->kind == Kind::kDaemonSet);
-  const auto old_id = node != nullptr   ? cluster.find_node(node->name)
-                      : gone != nullptr ? cluster.find_node(gone->uid)
-                                        : std::nullopt;
-  if (old_id && node != nullptr && cluster.placement().node(*old_id) == *node) return false;
-  if (old_id) fleet.node_changed(cluster.placement().node(*old_id));
-  if (node != nullptr) fleet.node_changed(*node);
-  const bool is_node = node != nullptr || old_id;
-  const bool affects_fit = workload == nullptr && !std::holds_alternative<Budget>(change);
-
+bool Autoscaler::Parts::pod_changed(Uid uid, Change change) {
+  const bool is_due = observe_pod(cluster.find_pod(uid), std::get_if<Pod>(&change));
   if (!cluster.apply(std::move(change))) return false;
-  if (is_daemon_set) fleet.daemons_changed(!drain_rules.unreadable.contains(Kind::kDaemonSet));
-  const bool needs_survey = scale_down.nudge();
+  return scale_down.nudge() || is_due;
+}
+
+// The cluster alone decides whether it is a change, so the fleet is told afterwards.
+bool Autoscaler::Parts::node_changed(std::optional<NodeId> known, Change change) {
+  const auto* arrived = std::get_if<Node>(&change);
+  const NodeName name = arrived != nullptr ? arrived->name : NodeName();
+  const std::shared_ptr<const Node> before = known ? cluster.shared_node(*known) : nullptr;
+  if (!cluster.apply(std::move(change))) return false;
+  if (before) fleet.node_changed(*known, *before);
+  if (const auto id = cluster.find_node(name))
+    fleet.node_changed(*id, cluster.placement().node(*id));
+  rethink(true);
+  return true;
+}
+
+bool Autoscaler::Parts::daemon_set_changed(Change change) {
+  if (!cluster.apply(std::move(change))) return false;
+  fleet.daemons_changed(!drain_rules.unreadable.contains(Kind::kDaemonSet));
+  rethink(false);
+  return true;
+}
+
+bool Autoscaler::Parts::other_changed(Change change, bool affects_fit) {
+  return cluster.apply(std::move(change)) && rethink(affects_fit);
+}
+
+// Returns whether a step is due.
+bool Autoscaler::Parts::rethink(bool affects_fit) {
   const bool affects_plan =
       options.scale_up.proactive || (affects_fit && scale_up.has_waiting_pods());
-  if (!affects_plan) return needs_survey || is_node || is_daemon_set;
-  scale_up.nudge();
-  return true;
+  if (affects_plan) scale_up.nudge();
+  return scale_down.nudge() || affects_plan;
 }
 
 // Most pods come and go without the core waking at all.
@@ -105,6 +147,7 @@ void Autoscaler::Parts::observe(Group group) {
   if (known != nullptr && known->report.node_template != group.node_template) {
     scale_up.groups_redefined();
   }
+  if (options.dry_run && dry_run.hold_back(group, known)) return;
   fleet.put(std::move(group));
 }
 
@@ -128,6 +171,8 @@ void Autoscaler::Parts::decide() {
   turn.deliver_outcomes();
   refresh();
 
+  if (options.dry_run) compare_with_other_autoscaler();
+
   const bool is_healthy = fleet.totals().healthy;
   if (is_healthy) scale_up.run();
   if (view.is_whole()) {
@@ -139,8 +184,24 @@ void Autoscaler::Parts::decide() {
   } else if (view.is_whole()) {
     scale_down.run();
   }
-  if (std::exchange(nodes_need_tending, false)) tend_nodes();
+  if (std::exchange(nodes_need_tending, false) && !options.dry_run) tend_nodes();
   marks.write();
+  reminders.run(sources(turn.now()));
+  if (options.dry_run) dry_run.record(sources(turn.now()));
+}
+
+void Autoscaler::Parts::compare_with_other_autoscaler() {
+  if (dry_run.is_holding()) {
+    if (fleet.totals().healthy) scale_up.plan_now();
+    for (Group& group : dry_run.compare_growth(sources(turn.now()))) fleet.put(std::move(group));
+    refresh();
+    scale_up.hurry();
+  }
+  dry_run.compare_removals(sources(turn.now()));
+}
+
+explain::Sources Autoscaler::Parts::sources(Instant now) {
+  return {cluster, fleet, waiting, scale_up, scale_down, removals, drain_rules, options, now};
 }
 
 void Autoscaler::Parts::wake() {
@@ -191,7 +252,10 @@ bool Autoscaler::observe(Input input) {
   std::visit(
       Overloaded{[](const Change&) {}, [&](const SightChanged& change) { parts.observe(change); },
                  [&](Group& group) { parts.observe(std::move(group)); },
-                 [&](const GroupGone& gone) { parts.fleet.erase(gone.group); },
+                 [&](const GroupGone& gone) {
+                   parts.fleet.erase(gone.group);
+                   parts.dry_run.group_gone(gone.group);
+                 },
                  [&](GroupsListed& listed) { parts.fleet.set_listing(std::move(listed.outcome)); },
                  [&](GrowthFailed& failure) { parts.fleet.growth_failed(std::move(failure)); },
                  [&](RulesChanged& changed) { parts.fleet.set_rules(std::move(changed.rules)); },
@@ -232,6 +296,26 @@ Status Autoscaler::status() const {
   status.skipped_injections = pods.foreseen_over_limit;
   parts_->scale_down.describe(status);
   return status;
+}
+
+Result<explain::Reply> Autoscaler::explain(const explain::Question& question, Instant now) {
+  Parts& parts = *parts_;
+  std::string problem = parts.view.shortcoming();
+  if (problem.empty()) problem = parts.report.problem();
+  if (!parts.is_awake || !parts.fleet.is_current()) {
+    return fail(ErrorKind::kUnavailable, "{}",
+                problem.empty() ? "Not scaling: waiting for the groups" : problem);
+  }
+  return explain::reply_to(question, parts.sources(now), problem,
+                           parts.options.dry_run ? &parts.dry_run : nullptr);
+}
+
+bool Autoscaler::has_looked_at_everything() const {
+  const Parts& parts = *parts_;
+  if (!parts.is_awake) return false;
+  const bool surveys = parts.options.scale_down.enabled && parts.view.is_whole();
+  return !parts.fleet.totals().healthy ||
+         (parts.scale_up.plans_made() > 0 && (!surveys || parts.scale_down.has_surveyed()));
 }
 
 Memory Autoscaler::memory() const {

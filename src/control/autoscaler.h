@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "control/actions.h"
+#include "control/explain/answer.h"
 #include "control/inputs.h"
 #include "control/memory.h"
 #include "control/notice.h"
@@ -42,6 +43,11 @@ class Autoscaler {
   // out, and a step is due after that.
   [[nodiscard]] Decisions step(Instant now);
   void finish(ActionId id, Outcome outcome);
+
+  // Changes no decision. It is kUnavailable while nothing can be decided, and may be while a step
+  // is due. Until everything has been looked at, many a verdict is "undecided".
+  Result<explain::Reply> explain(const explain::Question& question, Instant now);
+  bool has_looked_at_everything() const;
 
   Status status() const;
   Memory memory() const;

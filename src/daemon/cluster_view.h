@@ -29,6 +29,9 @@ class ClusterView final : private GroupSink {
 
   // Each kind that cannot be read now, and why.
   std::vector<std::string> problems() const;
+  bool is_blind() const {
+    return forbidden_.contains(Kind::kPod) || forbidden_.contains(Kind::kNode);
+  }
 
  private:
   struct NodeFacts {

@@ -25,7 +25,7 @@ class Daemon {
         woken_(http.loop()) {}
 
   Task<Result<>> run() {
-    if (options_.leader_elect) close_fence();
+    if (options_.leader_elect || options_.core.dry_run) close_fence();
     while (!stopping_) {
       if (auto started = stand_by(); !started) co_return started;
       co_await woken_.wait();
@@ -112,7 +112,8 @@ Result<> run_daemon(const DaemonOptions& options, const ProviderFactory& make_pr
   HttpClient http(loop);
   const auto client = KubeClient::connect(http, options.cluster, options.client);
   if (!client) return std::unexpected(client.error());
-  spdlog::info("Scaling the cluster at {}", (*client)->server());
+  spdlog::info("{} the cluster at {}", options.core.dry_run ? "Dry run: only reading" : "Scaling",
+               (*client)->server());
 
   Daemon daemon(options, make_provider, http, **client);
   loop.on_signals({SIGTERM, SIGINT, SIGQUIT}, [&] { daemon.stop(); });

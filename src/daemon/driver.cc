@@ -2,12 +2,17 @@
 
 #include <spdlog/spdlog.h>
 
+#include "base/text.h"
+#include "cloud/unread.h"
+#include "daemon/ui/render.h"
+
 namespace bellows {
 namespace {
 
 constexpr Duration kReportGap = 1s;
 constexpr Duration kTimeToSettle = 1s;
 constexpr Duration kTimeToSave = 3s;
+constexpr Duration kGlance = 10ms;
 
 bool uses_priorities(const Options& options) {
   return std::ranges::count(options.scale_up.purchase.expanders, Expander::kPriority) > 0;
@@ -23,7 +28,26 @@ Result<std::unique_ptr<Driver>> Driver::start(const DaemonOptions& options, Kube
   if (!monitor) return std::unexpected(monitor.error());
   driver->monitor_ = *std::move(monitor);
   driver->provider_->time_calls(std::bind_front(&Monitor::called, driver->monitor_.get()));
+  if (const Result<> opened = driver->open_ui(); !opened) {
+    if (options.ui_address_is_given) return within("--ui-address", opened.error());
+    spdlog::warn("Not serving explanations: {}. Set --ui-address", opened.error().message);
+  }
   return driver;
+}
+
+Result<> Driver::open_ui() {
+  const std::string& address = options_.ui_address;
+  if (address.empty()) return {};
+  if (address.ends_with(fmt::format(":{}", monitor_->port()))) {
+    return invalid("{} is on the port of --address, whose clients must not see pods' names",
+                   address);
+  }
+  auto ui = UiServer::start(address, {options_.ui_hosts, std::bind_front(&EventLoop::post, &loop_),
+                                      std::bind_front(&Driver::explain, this)});
+  if (!ui) return std::unexpected(ui.error());
+  ui_ = *std::move(ui);
+  spdlog::info("Serving explanations on port {}", ui_->port());
+  return {};
 }
 
 Driver::Driver(const DaemonOptions& options, KubeClient& client, std::unique_ptr<Provider> provider)
@@ -40,10 +64,10 @@ Driver::Driver(const DaemonOptions& options, KubeClient& client, std::unique_ptr
                                                            configure(config_.priorities_seen(data));
                                                          })),
       store_(client, options.ns, options.status_name),
-      herald_(client, options.record_duplicated_events,
+      herald_(client, options.core.dry_run, options.record_duplicated_events,
               options.write_status ? &store_.ref() : nullptr,
               priorities_ ? &priorities_->ref() : nullptr),
-      executor_(client, options.wire, *provider_),
+      executor_(client, options.wire, *provider_, options.core.dry_run),
       view_(client, options.wire, *provider_, std::bind_front(&Driver::observe, this)) {}
 
 void Driver::observe(Input input) {
@@ -51,6 +75,9 @@ void Driver::observe(Input input) {
   const auto* gone = std::get_if<GroupGone>(&input);
   if (group != nullptr) herald_.group_seen(*group);
   if (gone != nullptr) herald_.group_gone(gone->group);
+  if (group != nullptr || gone != nullptr) unread_groups_.erase(group ? group->id : gone->group);
+  if (group != nullptr && is_unread(*group)) unread_groups_.insert(group->id);
+  if (const auto* listed = std::get_if<GroupsListed>(&input)) listing_ = listed->outcome;
 
   // On a later turn, since the provider may be the caller.
   if (!std::holds_alternative<Change>(input) && !track_timer_.is_set()) {
@@ -70,8 +97,8 @@ void Driver::configure(LiveConfig::Update update) {
 }
 
 Task<> Driver::take_charge() {
-  monitor_->lead();
-  provider_->lead();
+  if (monitor_) monitor_->lead();
+  if (!options_.core.dry_run) provider_->lead();
   StatusStore::Stored stored;
   if (options_.write_status) stored = co_await store_.load();
 
@@ -103,7 +130,7 @@ void Driver::step() {
   step_is_due_ = false;
   const Instant now = loop_.now();
   Decisions decisions = core_.step(now);
-  monitor_->stepped(decisions, loop_.now() - now, now);
+  if (monitor_) monitor_->stepped(decisions, loop_.now() - now, now);
 
   const Instant next_scan = after(now, std::max(options_.core.scan_interval, kReportGap));
   step_timer_.set(std::min(decisions.next_step, next_scan), [this] { step(); });
@@ -112,7 +139,7 @@ void Driver::step() {
   for (const std::string& explanation : decisions.explanations) spdlog::info("{}", explanation);
 
   stepped_.notify();
-  if (!gauge_timer_.is_set()) {
+  if (monitor_ && !gauge_timer_.is_set()) {
     gauge_timer_.set(kReportGap, [this] { monitor_->show(core_.status()); });
   }
 }
@@ -126,18 +153,69 @@ Task<> Driver::perform(Action action) {
   action_ended_.notify();
 }
 
-Task<> Driver::save_status(Duration max_age) {
-  if (!options_.write_status) co_return;
+Result<explain::Reply> Driver::explain(const explain::Question& question) {
+  if (!deciding_) {
+    if (!options_.leader_elect || reporting_.size() > 0) {
+      return fail(ErrorKind::kUnavailable, "the daemon has not read the cluster yet");
+    }
+    return fail(ErrorKind::kUnavailable,
+                "this replica is a standby; ask the one that `kubectl get lease -n {} {}` names",
+                options_.ns, options_.lease.name);
+  }
+  if (step_is_due_) step();
+  Result<explain::Reply> reply = core_.explain(question, loop_.now());
+  if (reply) std::ranges::move(problems(), std::back_inserter(reply->warnings));
+  return reply;
+}
+
+Task<Result<explain::Reply>> Driver::explain_once(explain::Question question) {
+  const auto is_unread = [&](const GroupId& id) { return unread_groups_.contains(id); };
+  co_await rules_.settled();
+  while (!listing_ || (*listing_ && std::ranges::any_of(core_.managed_groups(), is_unread))) {
+    co_await loop_.sleep(kGlance);
+  }
+  if (!*listing_) {
+    co_return fail(ErrorKind::kUnavailable, "cannot list the groups: {}",
+                   listing_->error().message);
+  }
+  lead();
+  while (!core_.has_looked_at_everything()) {
+    if (view_.is_blind()) co_return fail(ErrorKind::kForbidden, "{}", fmt::join(problems(), "\n"));
+    co_await loop_.sleep(kGlance);
+  }
+  Result<explain::Reply> reply = explain(question);
+  if (auto* overview = reply ? std::get_if<explain::Overview>(&reply->body) : nullptr) {
+    overview->dry_run.reset();
+  }
+  co_return reply;
+}
+
+std::vector<std::string> Driver::problems() const {
   std::vector<std::string> problems = view_.problems();
   std::ranges::move(config_.problems(), std::back_inserter(problems));
-  for (const ConfigMapWatch* watch : {&rules_, priorities_.get()}) {
+  for (const auto* watch : {&rules_, static_cast<const ConfigMapWatch*>(priorities_.get())}) {
     if (watch != nullptr && !watch->problem().empty()) problems.push_back(watch->problem());
   }
-  co_await store_.save(
-      {core_.status(), std::move(problems), core_.memory(), config_.last_good_rules()}, max_age);
+  return problems;
+}
+
+Task<> Driver::save_status(Duration max_age) {
+  if (!options_.write_status || options_.core.dry_run) co_return;
+  co_await store_.save({core_.status(), problems(), core_.memory(), config_.last_good_rules()},
+                       max_age);
+}
+
+// What a dry run has found is stored nowhere else.
+void Driver::log_report() {
+  const Result<explain::Reply> last = explain({});
+  const std::string text = last ? reply_text(*last) : "";
+  for (const std::string_view line : split(text, '\n')) {
+    if (!line.empty()) spdlog::info("{}", line);
+  }
 }
 
 Task<> Driver::wind_down() {
+  if (options_.core.dry_run) log_report();
   reporting_.cancel();
   step_timer_.cancel();
   if (!std::exchange(deciding_, false)) co_return;

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "control/autoscaler.h"
 #include "daemon/cluster_view.h"
@@ -11,6 +12,7 @@
 #include "daemon/executor.h"
 #include "daemon/herald.h"
 #include "daemon/status_store.h"
+#include "daemon/ui/ui_server.h"
 
 namespace bellows {
 
@@ -28,7 +30,15 @@ class Driver {
   // Decides no more, gives what is under way a moment to end, and stores the memory.
   Task<> wind_down();
 
+  // For a dry run that was not started, and so listens nowhere. It answers as soon as it can.
+  Task<Result<explain::Reply>> explain_once(explain::Question question);
+
  private:
+  Result<> open_ui();
+  Result<explain::Reply> explain(const explain::Question& question);
+  std::vector<std::string> problems() const;
+  void log_report();
+
   void observe(Input input);
   void configure(LiveConfig::Update update);
 
@@ -45,6 +55,8 @@ class Driver {
   std::unique_ptr<Provider> provider_;
   Autoscaler core_;
   std::unique_ptr<Monitor> monitor_;
+  std::optional<Result<>> listing_;
+  std::set<GroupId> unread_groups_;
   bool deciding_ = false;
   bool step_is_due_ = false;
   Timer step_timer_{loop_};
@@ -64,6 +76,7 @@ class Driver {
 
   Scope actions_;
   Scope reporting_;
+  std::unique_ptr<UiServer> ui_;
 };
 
 }  // namespace bellows

@@ -25,6 +25,7 @@ ApiPath path_of(Kind kind, const ObjectRef& object, std::string subresource = ""
 }  // namespace
 
 Task<Outcome> Executor::carry_out(Action action) {
+  if (dry_run_) co_return fail(ErrorKind::kForbidden, "this is a dry run");
   EventLoop& loop = client_.loop();
   const auto limited = [&](Duration limit, Task<Result<>> task) {
     return without_pods(with_timeout(loop, limit, std::move(task)));

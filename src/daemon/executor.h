@@ -9,8 +9,8 @@ namespace bellows {
 // Carries out the core's actions on the cluster and the cloud.
 class Executor {
  public:
-  Executor(KubeClient& client, Wire wire, Provider& provider)
-      : client_(client), wire_(wire), provider_(provider) {}
+  Executor(KubeClient& client, Wire wire, Provider& provider, bool dry_run = false)
+      : client_(client), wire_(wire), provider_(provider), dry_run_(dry_run) {}
 
   // Always ends, if only by a time-out, and never throws.
   Task<Outcome> carry_out(Action action);
@@ -23,6 +23,7 @@ class Executor {
   KubeClient& client_;
   Wire wire_;
   Provider& provider_;
+  bool dry_run_;
 };
 
 }  // namespace bellows

@@ -30,6 +30,7 @@ void Herald::group_seen(const Group& group) {
 
 void Herald::announce(const Notice& notice) {
   log(notice);
+  if (only_logs_) return;
   const auto record = [&](const std::string& api_version, const std::string& kind,
                           const ObjectRef* object) {
     if (object == nullptr) return;

@@ -12,9 +12,12 @@ namespace bellows {
 class Herald {
  public:
   // The ConfigMaps are null when they are not in use. Otherwise they must outlive this.
-  Herald(KubeClient& client, bool keep_repeats, const ObjectRef* status,
+  Herald(KubeClient& client, bool only_logs, bool keep_repeats, const ObjectRef* status,
          const ObjectRef* priorities)
-      : events_(client, keep_repeats), status_(status), priorities_(priorities) {}
+      : only_logs_(only_logs),
+        events_(client, keep_repeats),
+        status_(status),
+        priorities_(priorities) {}
 
   void group_seen(const Group& group);
   void group_gone(const GroupId& id) { group_objects_.erase(id); }
@@ -23,6 +26,7 @@ class Herald {
   Task<> flush() { return events_.flush(); }
 
  private:
+  bool only_logs_;
   EventRecorder events_;
   const ObjectRef* status_;
   const ObjectRef* priorities_;

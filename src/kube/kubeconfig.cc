@@ -168,7 +168,9 @@ Result<ClusterAccess> read_kubeconfig(std::string_view text, const ClusterSource
 
   std::error_code ignored;
   const Path folder = std::filesystem::absolute(source.kubeconfig, ignored).parent_path();
-  return read_entries(*cluster, *user, folder);
+  auto access = read_entries(*cluster, *user, folder);
+  if (access) access->ns = string_at(*context, {"namespace"});
+  return access;
 }
 
 Result<ClusterAccess> read_service_account(std::string_view server, const Path& folder) {

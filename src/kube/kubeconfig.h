@@ -28,6 +28,7 @@ struct ClusterAccess {
   HttpRoute route;
   std::map<std::string, std::string> headers;
   std::optional<ExecPlugin> plugin;
+  std::string ns;  // The context's, if it has one.
 };
 
 Result<ClusterAccess> read_access(const ClusterSource& source);

@@ -38,6 +38,7 @@ class Cluster {
   std::optional<NodeId> find_node(const NodeName& name) const;
   std::optional<NodeId> find_node(const ProviderId& id) const;  // The newest, if several.
   std::optional<NodeId> find_node(Uid uid) const;
+  std::shared_ptr<const Node> shared_node(NodeId id) const { return nodes_[index_of(id)]; }
   const Pod* find_pod(Uid uid) const;
   std::span<const Pod* const> pods_on(NodeId id) const;  // Bound or nominated, expendable too.
   std::size_t pod_count() const { return pods_.size(); }

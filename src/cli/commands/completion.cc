@@ -15,6 +15,7 @@ std::string followers(const CommandEntry& entry) {
       words.emplace(split(other.name.substr(prefix.size()), ' ').front());
     }
   }
+  if (entry.name == "explain") words.insert({"pod", "node", "nodes", "group"});
   const std::unique_ptr<Command> command = entry.make();
   for (const Section& section : command->flags()) {
     for (const Flag& flag : section.flags) {

@@ -195,7 +195,7 @@ class Doctor final : public Command {
                  ? "Tag it k8s.io_cluster-autoscaler_node-template_resources_cpu and _memory."
                  : "Annotate it capacity.cluster-autoscaler.kubernetes.io/cpu and /memory.");
     }
-    if (!is_azure()) check_cluster_api_writes(group.id);
+    if (!is_azure() && !configuration_.daemon.core.dry_run) check_cluster_api_writes(group.id);
     if (failures_ > before) return;
     passed(check, fmt::format("size {}, from {} to {}{}", group.target, settings.values.min,
                               settings.values.max,

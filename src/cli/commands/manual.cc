@@ -73,6 +73,9 @@ bellows \- add and remove the nodes of a Kubernetes cluster
 .SH DESCRIPTION
 bellows adds nodes for pods that cannot be scheduled, and removes nodes that are not needed.
 It takes the flags of Cluster Autoscaler.
+.PP
+\fBkubectl bellows\fR runs any command but the daemon, and \fBexplain\fR if none is named.
+KIND is pod, node or group.
 .SH COMMANDS
 )";
     for (const CommandEntry& entry : all_commands()) {

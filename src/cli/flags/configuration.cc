@@ -222,6 +222,8 @@ Section election(DaemonOptions& daemon) {
   return {
       "Leader election",
       {
+          {"dry-run", boolean(daemon.core.dry_run),
+           "Decide beside the autoscaler in charge, take no Lease, and write nothing at all."},
           {"leader-elect", boolean(daemon.leader_elect), "Write only while holding the Lease."},
           {"leader-elect-resource-name", object_name(lease.name), "The name of the Lease."},
           {"leader-elect-resource-lock", choice({"leases"}, nullptr),
@@ -240,6 +242,11 @@ Section monitoring(DaemonOptions& daemon) {
       "Monitoring",
       {
           {"address", text(monitor.address), "Where `/metrics` and `/health-check` are served."},
+          {"ui-address", text(daemon.ui_address),
+           "Where explanations are served, or empty for nowhere. They name pods, and no client has "
+           "to sign in."},
+          {"ui-host", list(daemon.ui_hosts),
+           "A host name under which they are served, beside `localhost` and IP addresses."},
           {"max-inactivity", duration(monitor.health.max_inactivity),
            "The health check fails this long after the last step."},
           {"max-failing-time", duration(monitor.health.max_failing_time),
@@ -325,6 +332,8 @@ Result<> settle(Configuration& configuration, const CommandLine& line) {
                      name);
     }
   }
+  if (daemon.core.dry_run) daemon.leader_elect = false;
+  daemon.ui_address_is_given = line.given.contains("ui-address");
   if (const Result<> lease = daemon.lease.check(); daemon.leader_elect && !lease) {
     return within("--leader-elect-lease-duration, -renew-deadline and -retry-period",
                   lease.error());

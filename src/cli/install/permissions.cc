@@ -22,15 +22,24 @@ std::vector<Permission> needed_permissions(const DaemonOptions& options) {
   for (const KindInfo& kind : all_kinds()) {
     needed.push_back({std::string(kind.group), std::string(kind.resource), {"list", "watch"}});
   }
-  needed.push_back({"", "nodes", {"get", "update"}});
-  needed.push_back({"", "pods", {"get"}});
-  needed.push_back({"", "pods/eviction", {"create"}});
-  needed.push_back({"", "events", {"create"}});
+  const bool writes = !options.core.dry_run;
+  if (writes) {
+    needed.push_back({"", "nodes", {"get", "update"}});
+    needed.push_back({"", "pods", {"get"}});
+    needed.push_back({"", "pods/eviction", {"create"}});
+    needed.push_back({"", "events", {"create"}});
+  }
 
   const std::string& ns = options.ns;
   needed.push_back({"", "configmaps", {"get", "list", "watch"}, ns, std::string(kRulesConfigMap)});
   if (std::ranges::count(options.core.scale_up.purchase.expanders, Expander::kPriority) > 0) {
     needed.push_back({"", "configmaps", {"list", "watch"}, ns, std::string(kPrioritiesConfigMap)});
+  }
+
+  if (!writes) {
+    if (options.write_status)
+      needed.push_back({"", "configmaps", {"get"}, ns, options.status_name});
+    return needed;
   }
 
   // RBAC cannot limit a creation to a name.

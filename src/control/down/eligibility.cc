@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "plan/utilization.h"
-
 namespace bellows {
 
 using enum Unremovable;
@@ -37,9 +35,7 @@ std::expected<Candidate, Stay> Eligibility::test(NodeId id) const {
   if (!is_ready && !options_.unready_enabled) return stay(kUnreadyRemovalOff);
 
   const GroupSettings& settings = group->settings.values;
-  const UtilizationRules rules{settings.ignore_daemon_utilization,
-                               options_.ignore_mirror_utilization, fleet_.traits().gpu_label};
-  const auto utilization = measure_utilization(cluster_, id, rules, turn_.now());
+  const auto utilization = measure(id, *group);
   if (!utilization) return stay(kUnexpectedError, "it reports no allocatable CPU or memory");
   if (utilization->share > (utilization->of_gpus ? settings.gpu_utilization_threshold
                                                  : settings.utilization_threshold)) {
@@ -49,6 +45,12 @@ std::expected<Candidate, Stay> Eligibility::test(NodeId id) const {
     return pod->traits->is_daemon || pod->traits->is_mirror || cluster_.is_expendable(*pod->traits);
   });
   return Candidate{node.name, node.uid, group->id(), is_ready, is_empty, utilization->share};
+}
+
+std::optional<Utilization> Eligibility::measure(NodeId id, const TrackedGroup& group) const {
+  const UtilizationRules rules{group.settings.values.ignore_daemon_utilization,
+                               options_.ignore_mirror_utilization, fleet_.traits().gpu_label};
+  return measure_utilization(cluster_, id, rules, turn_.now());
 }
 
 int Eligibility::spare_in(const TrackedGroup& group) const {

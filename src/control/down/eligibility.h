@@ -6,6 +6,7 @@
 
 #include "control/down/removals.h"
 #include "control/groups/fleet.h"
+#include "plan/utilization.h"
 
 namespace bellows {
 
@@ -33,6 +34,8 @@ class Eligibility {
               const ScaleDownOptions& options);
 
   std::expected<Candidate, Stay> test(NodeId id) const;
+
+  std::optional<Utilization> measure(NodeId id, const TrackedGroup& group) const;
 
   // How many more nodes the group may lose.
   int spare_in(const TrackedGroup& group) const;

@@ -66,10 +66,9 @@ void Fleet::resolve(TrackedGroup& group) {
   touch(group.id());
 }
 
-void Fleet::node_changed(const Node& node) {
+void Fleet::node_changed(NodeId id, const Node& node) {
   totals_dirty_ = true;
-  const std::optional<NodeId> id = cluster_.find_node(node.name);
-  if (const auto held = id ? holders_.find(*id) : holders_.end(); held != holders_.end()) {
+  if (const auto held = holders_.find(id); held != holders_.end()) {
     dirty_.insert(held->second.begin(), held->second.end());
   }
   for (const Symbol& key : {Symbol(node.provider_id), Symbol(node.name)}) {

@@ -47,7 +47,7 @@ class Fleet {
   void set_listing(Result<> outcome);
   void set_rules(std::vector<GroupRule> rules);
   void growth_failed(GrowthFailed failure) { growth_failures_.push_back(std::move(failure)); }
-  void node_changed(const Node& node);
+  void node_changed(NodeId id, const Node& node);
   void daemons_changed(bool known);
   void touch(const GroupId& id) { dirty_.insert(id); }
 
@@ -59,6 +59,7 @@ class Fleet {
 
   // Brings every changed group up to date. Returns whether there was any change.
   bool refresh();
+  bool is_current() const { return !totals_dirty_; }  // No Node has changed since.
 
   std::map<GroupId, TrackedGroup>& groups() { return groups_; }
   const std::map<GroupId, TrackedGroup>& groups() const { return groups_; }

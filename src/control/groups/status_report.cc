@@ -86,6 +86,11 @@ void StatusReport::tell_news(const TrackedGroup& group, Said& said) {
   }
 }
 
+std::string StatusReport::problem() const {
+  if (!fleet_.listing()) return "Not scaling: " + fleet_.listing().error().message;
+  return fleet_.totals().healthy ? "" : "Not scaling: too many nodes are unready";
+}
+
 Status StatusReport::status() const {
   const Fleet::Totals& totals = fleet_.totals();
   Status status{.healthy = totals.healthy,
@@ -93,11 +98,7 @@ Status StatusReport::status() const {
                 .cpu_millicores = capacity_.cpu,
                 .memory_bytes = capacity_.memory,
                 .taints = totals.taints};
-  if (!fleet_.listing()) {
-    status.message = "Not scaling: " + fleet_.listing().error().message;
-  } else if (!totals.healthy) {
-    status.message = "Not scaling: too many nodes are unready";
-  }
+  status.message = problem();
   for (const auto& [id, group] : fleet_.groups()) {
     if (group.is_managed()) {
       status.groups.push_back(status_of(group, turn_.now()));

@@ -18,6 +18,7 @@ class StatusReport {
   void refresh();
 
   Status status() const;
+  std::string problem() const;  // Why the groups are not being scaled, or nothing.
 
  private:
   struct Said {

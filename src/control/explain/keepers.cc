@@ -1,0 +1,245 @@
+#include "control/explain/keepers.h"
+
+#include <cmath>
+
+#include "base/text.h"
+
+namespace bellows::explain {
+namespace {
+
+using enum Unremovable;
+
+constexpr std::string_view kPrefix = "cluster-autoscaler.kubernetes.io";
+
+Reason reason_of(const Sources& sources, const Blocker& blocker) {
+  using enum Blocker::Cause;
+  const Pod* pod = sources.cluster.find_pod(blocker.pod.uid);
+  const std::string owner = pod != nullptr ? workload_of(*pod) : "pod " + blocker.pod.text();
+  const auto reason = [&](std::string_view code, std::string remedy) {
+    return Reason{owner, code, blocker.text(), std::move(remedy)};
+  };
+  const auto allow = [&](std::string_view condition) {
+    return fmt::format("if {}: `kubectl annotate --overwrite -n {} pod {} {}/safe-to-evict=true`",
+                       condition, blocker.pod.ns, blocker.pod.name, kPrefix);
+  };
+  switch (blocker.cause) {
+    case kUnreadable:
+      return reason("unreadable", "drain the node by hand; the daemon's log says what is wrong");
+    case kBeingPlaced:
+      return reason("being-placed", "");
+    case kControllerNotFound:
+      return reason(
+          "no-controller",
+          fmt::format("delete the pod if it is an orphan, or let bellows read {}", owner));
+    case kMinReplicasReached:
+      return reason("min-replicas", fmt::format("scale {} to {}, or lower --min-replica-count",
+                                                owner, sources.rules.min_replica_count));
+    case kNotReplicated:
+      return reason("not-replicated", allow("the pod may be lost"));
+    case kUnmovableSystemPod:
+      return reason("system-pod", fmt::format("give {} a PodDisruptionBudget", owner));
+    case kNotSafeToEvict:
+      return reason("not-safe-to-evict", allow("the pod may be moved after all"));
+    case kLocalStorage:
+      return reason("local-storage", allow("its local data may be lost"));
+    case kBudgetExhausted:
+      return {"budget " + blocker.budget, "budget", blocker.text(),
+              fmt::format("let budget {} allow one disruption: get its pods ready, add a replica, "
+                          "or loosen it",
+                          blocker.budget)};
+    case kSeveralBudgets:
+      return reason("several-budgets",
+                    fmt::format("leave only one PodDisruptionBudget that selects {}", owner));
+    case kBudgetsUnreadable:
+      return {"RBAC", "budgets-unreadable", blocker.text(),
+              "let bellows list and watch poddisruptionbudgets"};
+  }
+  std::unreachable();
+}
+
+struct Use {
+  double share = 0;
+  double threshold = 0;
+  bool of_gpus = false;
+};
+
+Use use_of(const Sources& sources, NodeId id, const TrackedGroup& group) {
+  const GroupSettings& settings = group.settings.values;
+  const Utilization use =
+      sources.scale_down.eligibility().measure(id, group).value_or(Utilization());
+  return {use.share,
+          use.of_gpus ? settings.gpu_utilization_threshold : settings.utilization_threshold,
+          use.of_gpus};
+}
+
+Reason too_full(const Use& use, const TrackedGroup& group) {
+  const std::string threshold = fmt::format("{:.2f}", std::ceil(use.share * 100 - 1e-9) / 100);
+  const char* setting =
+      use.of_gpus ? "scaledowngpuutilizationthreshold" : "scaledownutilizationthreshold";
+  return {"", "well-used",
+          fmt::format("its pods request {:.0f}% of {}, which is over the threshold of {:.0f}%",
+                      100 * use.share, use.of_gpus ? "its GPUs" : "it", 100 * use.threshold),
+          use.share > 1 ? "" : "raise the threshold: " + command_to_set(group, setting, threshold)};
+}
+
+Reason waiting_out(const Sources& sources, const Node& node, const TrackedGroup& group,
+                   Instant since) {
+  const GroupSettings& settings = group.settings.values;
+  const Instant timer_end =
+      after(since, node.ready ? settings.unneeded_time : settings.unready_time);
+  const Instant pause_end = sources.scale_down.paused_until(group);
+  const std::string idle = "it has been unneeded for " + briefly(sources.now - since);
+  const std::string subject = fmt::format("group {}", group.id());
+  if (pause_end > std::max(timer_end, sources.now)) {
+    return {subject, "paused",
+            fmt::format("{}, and removals pause for another {} after a change of size", idle,
+                        briefly(pause_end - sources.now))};
+  }
+  return {subject, "timer",
+          fmt::format("{}, and goes in {}", idle, briefly(timer_end - sources.now))};
+}
+
+}  // namespace
+
+std::vector<Reason> reasons_of(const Sources& sources, std::span<const Pod* const> pods,
+                               const Drain& drain) {
+  std::vector<Reason> reasons;
+  reasons.reserve(drain.blockers.size());
+  for (const Blocker& blocker : drain.blockers) reasons.push_back(reason_of(sources, blocker));
+  for (const Pod* pod : pods) {
+    if (!drain.awaits_completion || pod->traits->safe_to_evict != SafeToEvict::kOnCompletion)
+      continue;
+    reasons.push_back({workload_of(*pod), "on-completion",
+                       fmt::format("pod {} has asked to be left until it ends", pod->ref.text())});
+  }
+  return reasons;
+}
+
+Reason reason_of(const Sources& sources, NodeId id, const Stay& stay) {
+  if (stay.blocker) return reason_of(sources, *stay.blocker);
+  const Node& node = sources.node(id);
+  const auto [group, member] = sources.fleet.membership(node.name);
+  if (group == nullptr) return {"", "unmanaged", "it is in no group that the provider reports"};
+  if (!group->is_managed()) {
+    return {"", "unmanaged",
+            fmt::format("its group, {}, is not managed: {}", group->id(),
+                        group->settings.why_unmanaged),
+            "give the group bounds: " + command_to_set(*group, "min", "MIN --max MAX")};
+  }
+  const std::string itself = fmt::format("node {}", node.name);
+  const std::string its_group = fmt::format("group {}", group->id());
+  switch (stay.reason) {
+    case kBeingDeleted:
+      return {"", "leaving",
+              sources.removals.contains(node.name) ? "bellows is draining and removing it"
+                                                   : "it is being removed, or its machine is down"};
+    case kDisabledByAnnotation:
+      return {
+          itself, "annotation", "it is annotated scale-down-disabled",
+          fmt::format("`kubectl annotate node {} {}/scale-down-disabled-`", node.name, kPrefix)};
+    case kUnreadyRemovalOff:
+      return {"--scale-down-unready-enabled", "unready",
+              "it is unready, and unready nodes are not removed",
+              "repair or delete the node, or set --scale-down-unready-enabled"};
+    case kGroupAtMinimum: {
+      const int floor = group->floor();
+      if (group->headroom_floor > floor) {
+        return {its_group, "headroom", "its group keeps it as headroom",
+                fmt::format("lower the headroom of {}", its_group)};
+      }
+      return {its_group, "minimum",
+              fmt::format("its group may not go under {}, set by {}", counted(floor, "node"),
+                          group->settings.sources.at("min")),
+              group->settings.values.min == 0
+                  ? ""
+                  : fmt::format("lower the minimum of {}: {}", its_group,
+                                command_to_set(*group, "min",
+                                               std::to_string(std::max(
+                                                   0, std::min(floor, group->target()) - 1))))};
+    }
+    case kMinimumResourceLimit:
+      return {stay.facts, "cluster-minimum",
+              "without it the cluster would be under the minimum of " + stay.facts,
+              "lower the minimum of " + stay.facts};
+    case kNotUnderutilized:
+      return too_full(use_of(sources, id, *group), *group);
+    case kNoPlaceForPods:
+      return {
+          itself, "no-place",
+          stay.facts.empty() ? "pods that are on their way need its room" : stay.facts,
+          stay.facts.empty() ? "" : "make room for that pod on another node, or loosen its rules"};
+    case kWaitingForCompletion:
+      return {itself, "on-completion", "a pod on it has asked to be left until it ends"};
+    default:
+      break;
+  }
+  const auto& unneeded = sources.scale_down.unneeded_since();
+  if (const auto since = unneeded.find(node.name); stay.facts.empty() && since != unneeded.end()) {
+    return waiting_out(sources, node, *group, since->second);
+  }
+  if (group->hold != Hold::kNone) {
+    return {its_group, "held", "its group is held: " + group->hold_reason};
+  }
+  if (member->standing == Standing::kStarting) return {"", "starting", "it is not ready yet"};
+  return {itself, "other", stay.facts.empty() ? "it is about to be looked at again" : stay.facts};
+}
+
+Standpoint standpoint_of(const Sources& sources, NodeId id, const Stay* fresher) {
+  const NodeName& name = sources.node(id).name;
+  const auto surveyed = sources.scale_down.staying().find(name);
+  const Stay* stay = fresher != nullptr                               ? fresher
+                     : surveyed == sources.scale_down.staying().end() ? nullptr
+                                                                      : &surveyed->second;
+  const auto [group, member] = sources.fleet.membership(name);
+  const auto is = [&](Unremovable reason) { return stay != nullptr && stay->reason == reason; };
+  static const Stay kUnmanaged{kNotAutoscaled};
+  static const Stay kLeaving{kBeingDeleted};
+  static const Stay kStarting{kOther};
+  static const Stay kWellUsed{kNotUnderutilized};
+
+  if (group == nullptr || !group->is_managed()) return {Verdict::kUnmanaged, &kUnmanaged};
+  if (is(kBeingDeleted) || sources.removals.contains(name) || !is_serving(member->standing)) {
+    return {Verdict::kLeaving, &kLeaving};
+  }
+  if (member->standing == Standing::kStarting) return {Verdict::kStarting, &kStarting};
+  if (fresher == nullptr && sources.scale_down.is_unneeded(name)) {
+    if (stay == nullptr) return {Verdict::kDue};
+    return {
+        stay->facts.empty() && !is(kWaitingForCompletion) ? Verdict::kUnneeded : Verdict::kBlocked,
+        stay};
+  }
+  if (stay == nullptr) return {Verdict::kUndecided};
+  if (is(kNotUnderutilized) || (is(kNoPlaceForPods) && stay->facts.empty())) {
+    return {Verdict::kNeeded, stay};
+  }
+  if (is(kBlockedByPod) || is(kNoPlaceForPods)) return {Verdict::kBlocked, stay};
+
+  // The other reasons are found before the node's use is measured.
+  if (is_well_used(sources, id)) return {Verdict::kNeeded, &kWellUsed};
+  return {Verdict::kBlocked, stay};
+}
+
+bool is_well_used(const Sources& sources, NodeId id) {
+  const Use use = use_of(sources, id, *sources.fleet.membership(sources.node(id).name).group);
+  return use.share > use.threshold;
+}
+
+Reason reason_of(const Sources& sources, NodeId id, const Standpoint& standpoint) {
+  if (standpoint.stay != nullptr) return reason_of(sources, id, *standpoint.stay);
+  if (standpoint.verdict == Verdict::kDue) {
+    const TrackedGroup& group = *sources.fleet.membership(sources.node(id).name).group;
+    return {fmt::format("group {}", group.id()), "due",
+            sources.options.dry_run ? "bellows would remove it now"
+                                    : "it goes as soon as the removals before it leave it room"};
+  }
+  if (!sources.options.scale_down.enabled) {
+    return {"", "disabled", "--scale-down-enabled is false", "set --scale-down-enabled"};
+  }
+  if (!sources.fleet.totals().healthy) {
+    return {"", "unhealthy", "scaling has stopped, since too many nodes are unready",
+            "repair or delete the unready nodes, or raise --max-total-unready-percentage"};
+  }
+  return {"", "unsurveyed", "it has not been looked at yet"};
+}
+
+}  // namespace bellows::explain
