@@ -11,6 +11,12 @@ function(bellows_install_output name destination)
 endfunction()
 
 install(TARGETS bellows)
+
+# kubectl finds a plug-in, and its completion, by name.
+file(CREATE_LINK bellows ${PROJECT_BINARY_DIR}/kubectl-bellows SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/kubectl-bellows TYPE BIN)
+install(PROGRAMS scripts/kubectl_complete-bellows TYPE BIN)
+
 bellows_install_output(bellows.1 ${CMAKE_INSTALL_MANDIR}/man1 manual)
 bellows_install_output(bellows ${CMAKE_INSTALL_DATADIR}/bash-completion/completions completion bash)
 bellows_install_output(_bellows ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions completion zsh)

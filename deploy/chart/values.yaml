@@ -14,6 +14,10 @@ discovery: []
 # alone, with kubectl or `bellows groups set`.
 groups: []
 
+# Decide beside the autoscaler in charge and write nothing, with one replica and roles that only
+# read. `bellows explain` then says what it would have done.
+dryRun: false
+
 # More flags, such as --scale-down-unneeded-time=5m.
 extraArgs: []
 extraEnv: []

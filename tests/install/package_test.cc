@@ -39,7 +39,9 @@ std::set<std::string> grants(const Finished& printed) {
 }
 
 TEST(Chart, GrantsWhatTheDaemonNeedsAndNoMore) {
+for (const bool dry_run : {false, true}) {
   DaemonOptions options;
+  options.core.dry_run = dry_run;
   options.core.scale_up.purchase.expanders = {Expander::kPriority};
   options.lease.name = "lease";
   options.status_name = "status";
@@ -52,8 +54,19 @@ TEST(Chart, GrantsWhatTheDaemonNeedsAndNoMore) {
   EXPECT_EQ(grants(render_chart({{"cloudProvider", "azure"},
                                  {"azure", {{"existingSecret", "mine"}, {"identity", "managed"}}},
                                  {"leaseName", "lease"},
+{"dryRun", dry_run},
                                  {"statusConfigMapName", "status"}})),
             needed);
+}
+}
+
+TEST(Chart, ADryRunMayOnlyRead) {
+  const Finished chart = render_chart({{"cloudProvider", "clusterapi"}, {"dryRun", true}});
+  EXPECT_EQ(container_of(object_in(chart, "Deployment"))["args"].back(), "--dry-run");
+  EXPECT_EQ(object_in(chart, "Deployment")["spec"]["replicas"], 1);
+  for (const std::string& grant : grants(chart)) {
+    EXPECT_TRUE(RE2::PartialMatch(grant, " (get|list|watch)$")) << grant;
+  }
 }
 
 TEST(Chart, GrantsOnlyClusterApiInAManagementCluster) {
@@ -134,6 +147,9 @@ TEST(Package, InstallsAProgramWithItsManualAndCompletion) {
   const Finished installed = shell(R"(
     cmake --install "$BUILD" --prefix "$PWD" >/dev/null
     bin/bellows version
+    PATH=$PWD/bin:$KUBEBUILDER_ASSETS:$PATH
+    kubectl bellows --help | grep 'bellows explain' >/dev/null
+    kubectl __complete bellows gr 2>/dev/null | grep -x group/ >/dev/null
     test -f share/bellows/chart/Chart.yaml
     source share/bash-completion/completions/bellows
     offer() { COMP_WORDS=(bellows "$@") COMP_CWORD=$# COMPREPLY=(); _bellows; echo "${COMPREPLY[*]};"; }

@@ -27,18 +27,22 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
     verbs: [list, watch]
+  {{- if not .Values.dryRun }}
   - {apiGroups: [""], resources: [nodes], verbs: [get, update]}
   - {apiGroups: [""], resources: [pods], verbs: [get]}
   - {apiGroups: [""], resources: [events, pods/eviction], verbs: [create]}
+  {{- end }}
 {{- end }}
 {{- if $managesHere }}
   - apiGroups: [cluster.x-k8s.io]
     resources: [clusters, machinedeployments, machinepools, machines, machinesets]
     verbs: [list, watch]
+  {{- if not .Values.dryRun }}
   - apiGroups: [cluster.x-k8s.io]
     resources: [machinedeployments/scale, machinepools/scale, machinesets/scale]
     verbs: [patch]
   - {apiGroups: [cluster.x-k8s.io], resources: [machines], verbs: [get, update]}
+  {{- end }}
   {{- with .Values.clusterapi.infrastructureResources }}
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources:
@@ -64,6 +68,9 @@ rules:
     resources: [configmaps]
     resourceNames: [cluster-autoscaler-priority-expander]
     verbs: [list, watch]
+  {{- if .Values.dryRun }}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [{{ quote .Values.statusConfigMapName }}], verbs: [get]}
+  {{- else }}
   - {apiGroups: [""], resources: [configmaps], verbs: [create]}
   - apiGroups: [""]
     resources: [configmaps]
@@ -74,6 +81,7 @@ rules:
     resources: [leases]
     resourceNames: [{{ quote .Values.leaseName }}]
     verbs: [get, update]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

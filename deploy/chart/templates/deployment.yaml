@@ -16,7 +16,7 @@ apiVersion: apps/v1
 kind: Deployment
 {{ include "bellows.metadata" . }}
 spec:
-  replicas: {{ .Values.replicas }}
+  replicas: {{ ternary (min 1 .Values.replicas) .Values.replicas .Values.dryRun }}
   selector:
     matchLabels:
       {{- include "bellows.selector" . | nindent 6 }}
@@ -65,6 +65,9 @@ spec:
             - {{ print "--leader-elect-resource-name=" .Values.leaseName | quote }}
             - {{ print "--status-config-map-name=" .Values.statusConfigMapName | quote }}
             - --emit-per-nodegroup-metrics
+            {{- if .Values.dryRun }}
+            - --dry-run
+            {{- end }}
             {{- range .Values.discovery }}
             - {{ print "--node-group-auto-discovery=" . | replace "$" "$$" | quote }}
             {{- end }}
