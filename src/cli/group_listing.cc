@@ -18,12 +18,18 @@ struct Sourced {
 };
 
 // A bound that nothing sets is left out.
-std::vector<Sourced> sourced_settings(const ResolvedSettings& settings) {
+std::vector<Sourced> sourced_settings(const ListedGroup& listed) {
+  const auto& [group, settings] = listed;
+  const Price price = price_of(group, settings.values, group.node_template.capacity);
   std::vector<Sourced> all;
   for (const Setting& setting : all_settings()) {
     const auto source = settings.sources.find(std::string(setting.name));
     if (source == settings.sources.end()) continue;
     all.push_back({source->first, setting.show(settings.values), source->second});
+    if (setting.name == "price" && price.source != PriceSource::kSetting && price.hourly > 0) {
+      all.back() = {source->first, fmt::format("{:.4g}", price.hourly),
+                    std::string(name_of(price.source))};
+    }
   }
   return all;
 }
@@ -74,7 +80,7 @@ std::string groups_table(std::span<const ListedGroup> groups) {
                        settings.managed ? hold_of(listed) : settings.why_unmanaged});
 
     std::vector<Row> rows;
-    for (const auto& [name, value, source] : sourced_settings(settings)) {
+    for (const auto& [name, value, source] : sourced_settings(listed)) {
       if (settings.managed) rows.push_back({"", name, value, source});
     }
     for (const std::string& problem : problems_of(listed))
@@ -93,7 +99,7 @@ std::string groups_json(std::span<const ListedGroup> groups,
     Ordered entry{{"name", group.id.str()}, {"managed", settings.managed}, {"size", group.target}};
     if (!settings.managed) entry["whyUnmanaged"] = settings.why_unmanaged;
     if (!hold_of(listed).empty()) entry["hold"] = hold_of(listed);
-    for (const auto& [name, value, source] : sourced_settings(settings)) {
+    for (const auto& [name, value, source] : sourced_settings(listed)) {
       entry["settings"][name] = {{"value", value}, {"source", source}};
     }
     entry["problems"] = problems_of(listed);

@@ -334,6 +334,12 @@ ResolvedSettings resolve_settings(const Group& group, const ProviderTraits& trai
   return std::move(layers).finish(group, traits, adopted);
 }
 
+Price price_of(const Group& group, const GroupSettings& settings, const Resources& capacity) {
+  if (settings.hourly_price) return {*settings.hourly_price, PriceSource::kSetting};
+  if (group.hourly_price) return {*group.hourly_price, PriceSource::kProvider};
+  return {estimate_hourly_price(capacity), PriceSource::kEstimate};
+}
+
 Instant follow_schedule(ResolvedSettings& settings, Instant now) {
   GroupSettings& values = settings.values;
   const auto lay = [&](const char* name, const auto& given, auto& value) {

@@ -10,6 +10,7 @@
 #include "base/time.h"
 #include "control/schedule.h"
 #include "model/group.h"
+#include "plan/price.h"
 
 namespace bellows {
 
@@ -74,6 +75,9 @@ struct ResolvedSettings {
 ResolvedSettings resolve_settings(const Group& group, const ProviderTraits& traits,
                                   const GroupSettings& flags, std::span<const GroupRule> rules,
                                   const ResolvedSettings* last = nullptr);
+
+// Of one node: the setting, else the provider's, else an estimate from this capacity.
+Price price_of(const Group& group, const GroupSettings& settings, const Resources& capacity);
 
 inline constexpr std::string_view kScheduleSource = "schedule";
 

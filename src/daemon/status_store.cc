@@ -44,6 +44,8 @@ Task<StatusStore::Stored> StatusStore::load() {
 
 Task<> StatusStore::save(Contents contents, Duration max_age) {
   const Instant now = client_.loop().now();
+  // The page does not show it, and it changes with every pod.
+  for (GroupStatus& group : contents.status.groups) group.waste = {};
   if (saved_) saved_->memory.saved_at = contents.memory.saved_at;
   if (contents == saved_ && now < after(saved_at_, max_age)) co_return;
 

@@ -39,6 +39,12 @@ TEST(MemoryCodec, ReadsAndWritesVersionOne) {
   EXPECT_EQ(parse_json(encode_memory(sample())), parse_json(version_one()));
 }
 
+TEST(MemoryCodec, KeepsWhatCountsAgainstTheHourlyCap) {
+  Memory memory = sample();
+  memory.groups[GroupId("plain")].additions = {{memory.saved_at - 5min, 3}};
+  EXPECT_EQ(decode_memory(encode_memory(memory)), memory);
+}
+
 TEST(MemoryCodec, RefusesOtherVersionsAndDamage) {
   const std::string good = version_one();
   const auto newer =

@@ -23,7 +23,10 @@ Status busy_status() {
                         .nodes = {.ready = 2},
                         .backoff = Backoff{kNow, 5min, "timeout", "no node came"},
                         .unneeded = 1,
-                        .notes = {"paused"}};
+                        .notes = {"paused"},
+                        .price = {0.25, PriceSource::kProvider},
+                        .cost = {0.5, PriceSource::kProvider},
+                        .waste = {0.125, PriceSource::kProvider}};
   return {.running = true,
           .nodes = {.ready = 2, .being_deleted = 1},
           .groups = {web},
@@ -125,7 +128,10 @@ TEST(Metrics, HaveUpstreamsNamesAndLabels) {
       const char* line :
       {R"(scaled_up_nodes_total{dra_drivers="",gpu_name="",gpu_resource_name=""} 2)",
        R"(scaled_down_gpu_nodes_total{gpu_name="t\"4",gpu_resource_name="x/gpu",reason="empty"} 1)",
-       R"(errors_total{type="apiCallError"} 0)",
+       R"(errors_total{type="apiCallError"} 0)", R"(hourly_cost{price_source="provider"} 0.5)",
+       R"(hourly_cost{price_source="estimate"} 0)",
+       R"(hourly_waste{price_source="provider"} 0.125)",
+       R"(node_group_hourly_price{node_group="web",price_source="provider"} 0.25)",
        R"(node_removal_latency_seconds_bucket{deleted="true",le="2.25"} 1)",
        R"(binpacking_heterogeneity_bucket{cpu_count="8",le="4"} 1)",
        R"(function_duration_seconds_bucket{function="main",le="0.1"} 1)",

@@ -32,6 +32,7 @@ class Groups final : public Command {
     for (const auto& [id, group] : survey->groups) {
       listed.push_back({group, resolve_settings(group, survey->traits,
                                                 configuration_.daemon.core.group_defaults, rules)});
+      follow_schedule(listed.back().settings, std::chrono::system_clock::now());
     }
     fmt::print("{}", json_ ? groups_json(listed, problems_) : groups_table(listed));
     return {};

@@ -82,6 +82,11 @@ Endpoints read_endpoints(ConfigSource& source) {
   }
   endpoints.instance_metadata = "http://169.254.169.254";
   override_with(endpoints.instance_metadata, source.url({"AZURE_POD_IDENTITY_AUTHORITY_HOST"}));
+  if (source.flag({"AZURE_ENABLE_RETAIL_PRICES", "enableRetailPrices"}).value_or(false)) {
+    endpoints.retail_prices = "https://prices.azure.com";
+    override_with(endpoints.retail_prices,
+                  source.url({"AZURE_RETAIL_PRICES_URL", "retailPricesURL"}));
+  }
   return endpoints;
 }
 

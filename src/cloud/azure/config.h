@@ -16,7 +16,8 @@ struct Endpoints {
   std::string audience;   // What tokens are asked for.
   std::string authority;  // Entra ID or AD FS.
   std::string instance_metadata;
-  bool is_stack = false;  // Azure Stack, with its older API versions.
+  std::string retail_prices;  // Empty unless they are to be read.
+  bool is_stack = false;      // Azure Stack, with its older API versions.
 };
 
 struct Identity {

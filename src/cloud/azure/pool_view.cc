@@ -175,6 +175,7 @@ void PoolView::report() {
 
   const auto known_size = size();
   describe_nodes(definition_, known_size, agent_pool, subscription_.config.predicts_labels, group_);
+  if (const auto price = subscription_.prices.of(definition_)) group_.hourly_price = price;
   if (known_size) group_.quotas = subscription_.quotas.of(definition_, *known_size);
   group_.can_stop_instances = definition_.kind != PoolKind::kVirtualMachines &&
                               !definition_.is_spot && !definition_.has_ephemeral_disk;

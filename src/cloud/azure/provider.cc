@@ -155,6 +155,7 @@ Task<Result<>> AzureProvider::list() {
 }
 
 Task<> AzureProvider::read_catalogs(std::vector<Definition> definitions) {
+  scope_.spawn(read_prices(definitions));
   for (const Definition& definition : definitions) {
     co_await subscription_.quotas.read_if_due(definition.location);
     if (!subscription_.config.reads_skus) continue;
@@ -169,6 +170,10 @@ Task<> AzureProvider::read_catalogs(std::vector<Definition> definitions) {
 
 Task<> AzureProvider::read_sizes(std::string location) {
   if (co_await subscription_.sizes.read_if_due(std::move(location))) report_all();
+}
+
+Task<> AzureProvider::read_prices(std::vector<Definition> definitions) {
+  if (co_await subscription_.prices.read_if_due(std::move(definitions))) report_all();
 }
 
 void AzureProvider::adopt(const std::vector<Definition>& definitions) {

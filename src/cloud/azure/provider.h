@@ -33,6 +33,7 @@ class AzureProvider final : public Provider {
   Task<Result<>> list();
   Task<> read_catalogs(std::vector<Definition> definitions);
   Task<> read_sizes(std::string location);
+  Task<> read_prices(std::vector<Definition> definitions);
   void adopt(const std::vector<Definition>& definitions);
   void report_missing();
   void report_all();

@@ -10,6 +10,7 @@
 #include "cloud/azure/config.h"
 #include "cloud/azure/discovery.h"
 #include "cloud/azure/quotas.h"
+#include "cloud/azure/retail_prices.h"
 #include "cloud/azure/sizes.h"
 #include "cloud/provider.h"
 
@@ -25,6 +26,7 @@ struct Subscription {
         arm(http, config),
         cluster(arm, config, report_all),
         sizes(arm),
+        prices(http, config.endpoints.retail_prices),
         quotas(arm, config.refresh) {}
 
   EventLoop& loop;
@@ -35,6 +37,7 @@ struct Subscription {
   ArmClient arm;
   ClusterWatch cluster;
   SizeCatalog sizes;
+  RetailPrices prices;
   Quotas quotas;
   std::map<std::string, Semaphore> slots;  // By the name of a VirtualMachines pool.
   std::optional<Error> listing_error;

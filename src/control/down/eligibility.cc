@@ -30,7 +30,10 @@ std::expected<Candidate, Stay> Eligibility::test(NodeId id) const {
   if (member->standing == Standing::kSuspended) return stay(kOther, "it is suspended");
   if (node.is_unreadable) return stay(kUnexpectedError, "it could not be decoded");
   if (node.scale_down_disabled) return stay(kDisabledByAnnotation);
-  if (spare_in(*group) <= 0) return stay(kGroupAtMinimum);
+  if (spare_in(*group) <= 0) {
+    return stay(kGroupAtMinimum,
+                group->headroom_floor > group->floor() ? "its group keeps headroom" : "");
+  }
   const bool is_ready = member->standing == Standing::kReady;
   if (!is_ready && !options_.unready_enabled) return stay(kUnreadyRemovalOff);
 

@@ -110,7 +110,7 @@ void Fleet::wake(const Gap& gap) {
 
 bool Fleet::refresh() {
   for (auto& [id, group] : groups_) {
-    if (turn_.reached(group.schedule_changes_at)) resolve(group);
+    while (turn_.reached(group.schedule_changes_at)) resolve(group);
     if (turn_.reached(group.census.next_deadline())) touch(id);
   }
   for (const GrowthFailed& failure : growth_failures_) touch(failure.group);

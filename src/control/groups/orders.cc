@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "control/groups/hourly_cap.h"
 
 namespace bellows {
 namespace {
@@ -72,6 +73,7 @@ void Orders::growth_ended(TrackedGroup& group, const GrowGroup& order, const Out
   if (outcome || only_the_reply_was_lost) {
     group.tries = 0;
     group.grown_at = turn_.now();
+    charge_hourly_cap(group, nodes, turn_.now());
     group.known_target = order.to;
     group.last_write = {order.from, turn_.now()};
     turn_.note(About::kGroup, group.ref(), "ScaledUpGroup",
@@ -173,6 +175,7 @@ void Orders::remove_dead(TrackedGroup& group, Standing standing, int floor) {
       return;
     }
     turn_.note(About::kGroup, found->ref(), "DeleteUnregistered", "Removed " + what);
+    if (standing == Standing::kFailed) refund_hourly_cap(*found, static_cast<int>(count));
     if (standing == Standing::kOverdue) turn_.count({Tally::Of::kUnregisteredRemoved, count});
   });
 }
@@ -193,6 +196,7 @@ void Orders::withdraw(TrackedGroup& group, int floor) {
     const std::string what = fmt::format(
         "{} of group {}", counted(order.from - order.to, "unfilled order"), order.group);
     if (outcome) {
+      refund_hourly_cap(*found, order.from - order.to);
       turn_.note(About::kGroup, found->ref(), "RevertedScaleUp", "Withdrew " + what);
     } else {
       turn_.warn(About::kGroup, found->ref(), "FailedToRevertScaleUp",

@@ -1,5 +1,7 @@
 #include "control/groups/status_report.h"
 
+#include "control/groups/usage.h"
+
 namespace bellows {
 namespace {
 
@@ -22,7 +24,8 @@ std::vector<std::string> problems_of(const TrackedGroup& group) {
   return problems;
 }
 
-GroupStatus status_of(const TrackedGroup& group, Instant now) {
+GroupStatus status_of(const TrackedGroup& group, const Placement& placement, Instant now) {
+  const Spending spending = spending_of(group, placement);
   GroupStatus status{.id = group.id(),
                      .target = group.report.target,
                      .min = group.settings.values.min,
@@ -31,7 +34,10 @@ GroupStatus status_of(const TrackedGroup& group, Instant now) {
                      .healthy = group.is_healthy || group.hold == Hold::kStopped,
                      .growing = group.hold != Hold::kStopped &&
                                 (group.census.arriving() > 0 || group.awaited() > 0),
-                     .notes = problems_of(group)};
+                     .notes = problems_of(group),
+                     .price = group.price(),
+                     .cost = spending.cost,
+                     .waste = spending.waste};
   if (group.is_backed_off(now)) status.backoff = group.backoff;
   if (group.hold != Hold::kNone && !group.hold_reason.empty()) {
     status.notes.push_back(group.hold_reason);
@@ -101,7 +107,7 @@ Status StatusReport::status() const {
   status.message = problem();
   for (const auto& [id, group] : fleet_.groups()) {
     if (group.is_managed()) {
-      status.groups.push_back(status_of(group, turn_.now()));
+      status.groups.push_back(status_of(group, cluster_.placement(), turn_.now()));
     } else if (const std::vector<std::string> problems = problems_of(group); !problems.empty()) {
       status.unmanaged[id] = fmt::format("{}", fmt::join(problems, "; "));
     }

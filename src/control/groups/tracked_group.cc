@@ -5,11 +5,9 @@
 namespace bellows {
 
 Price TrackedGroup::price() const {
-  if (settings.values.hourly_price) return {*settings.values.hourly_price, PriceSource::kSetting};
-  if (report.hourly_price) return {*report.hourly_price, PriceSource::kProvider};
   const std::vector<PredictedNode>& next = forecast.next();
-  return {estimate_hourly_price(next.empty() ? report.node_template.capacity
-                                             : next.front().node.capacity)};
+  return price_of(report, settings.values,
+                  next.empty() ? report.node_template.capacity : next.front().node.capacity);
 }
 
 int TrackedGroup::size() const {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "control/groups/hourly_cap.h"
+
 namespace bellows {
 namespace {
 
@@ -81,6 +83,10 @@ std::vector<Quota> Market::quotas_of(const TrackedGroup& group) const {
     if (charged != charged_.end()) quota.remaining -= charged->second;
     quota.remaining = std::max<std::int64_t>(quota.remaining, 0);
     quotas.push_back(std::move(quota));
+  }
+  if (std::optional<Quota> cap = hourly_cap_of(group, now_)) {
+    cap->remaining -= size_of(group) - group.size();
+    quotas.push_back(*std::move(cap));
   }
   return quotas;
 }

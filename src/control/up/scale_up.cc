@@ -45,6 +45,7 @@ ScaleUp::ScaleUp(Cluster& cluster, Fleet& fleet, Orders& orders, WaitingPods& wa
       turn_(turn),
       options_(options),
       policy_(options.scale_up.purchase),
+      ahead_(cluster, fleet, turn, options.scale_up),
       mispredictions_(cluster, fleet, turn) {
   Similarity& similarity = policy_.similarity;
   const ProviderTraits& traits = fleet.traits();
@@ -87,30 +88,27 @@ void ScaleUp::plan() {
   const Instant now = turn_.now();
   std::vector<Waiting> waiting = waiting_.candidates();
   has_waiting_pods_ = !waiting.empty() || waiting_.next_ripe() != kNever;
-  heeds_other_pods_ = false;
   plan_again_at_ = waiting_.next_ripe();
   mispredictions_.keep_only(waiting);
   absl::erase_if(told_, [&](const auto& entry) { return entry.second.at + kRetell <= now; });
 
-  std::vector<TrackedGroup*> under_minimum;
-  for (auto& [id, group] : fleet_.groups()) {
-    if (!group.is_managed()) continue;
-    if (group.is_backed_off(now)) plan_again_at_ = std::min(plan_again_at_, group.backoff->until());
-    if (options_.scale_up.enforce_min_size && group.size() < group.settings.values.min &&
-        !why_not_growing(group, now)) {
-      under_minimum.push_back(&group);
-    }
-  }
+  const Ahead::Needs needs = ahead_.assess();
+  plan_again_at_ = std::min(plan_again_at_, needs.change_at);
+  heeds_other_pods_ = needs.follow_pods;
   if (waiting.empty()) limits_hit_.clear();
-  if (waiting.empty() && under_minimum.empty()) return;
+  if (waiting.empty() && needs.shortfalls.empty()) return;
   turn_.tried_scale_up();
 
   Market market(fleet_, Limits(options_.limits, fleet_, cluster_.placement()), now);
   std::map<GroupId, Growth> growths;
-  for (const TrackedGroup* group : under_minimum) {
-    growths[group->id()].nodes = market.take(*group, group->settings.values.min - group->size());
+  for (const Ahead::Shortfall& lack : needs.shortfalls) {
+    growths[lack.group->id()].nodes = market.take(*lack.group, lack.for_minimum);
   }
   if (!waiting.empty()) buy(std::move(waiting), market, growths);
+  // Last, so that waiting pods come first under a limit, and do not use it up before it arrives.
+  for (const Ahead::Shortfall& lack : needs.shortfalls) {
+    growths[lack.group->id()].nodes += market.take(*lack.group, lack.for_headroom);
+  }
   for (auto& [id, growth] : growths) send(*fleet_.find(id), std::move(growth));
 }
 
@@ -159,6 +157,9 @@ void ScaleUp::buy(std::vector<Waiting> waiting, Market& market,
       planned.why_unhelped = explain(outcome, market);
       tell_unhelped(pods, planned.why_unhelped);
     }
+  }
+  for (const Purchase::Order& order : purchase.orders) {
+    market.take(*fleet_.find(order.group), order.nodes);
   }
 }
 

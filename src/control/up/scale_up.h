@@ -8,13 +8,14 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "control/groups/orders.h"
+#include "control/up/ahead.h"
 #include "control/up/market.h"
 #include "control/up/mispredictions.h"
 #include "control/up/waiting_pods.h"
 
 namespace bellows {
 
-// Raises groups to their minimums and buys nodes for waiting pods, in one plan.
+// Raises groups to their minimums and headroom, and buys nodes for waiting pods, in one plan.
 class ScaleUp {
  public:
   ScaleUp(Cluster& cluster, Fleet& fleet, Orders& orders, WaitingPods& waiting, Turn& turn,
@@ -77,6 +78,7 @@ class ScaleUp {
   Turn& turn_;
   const Options& options_;
   PurchasePolicy policy_;
+  Ahead ahead_;
   Mispredictions mispredictions_;
 
   bool is_urgent_ = true;

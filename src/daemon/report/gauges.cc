@@ -98,6 +98,35 @@ void add_scale_down(const Status& status, Sheet& sheet) {
   }
 }
 
+void add_money(const Status& status, bool per_group, Sheet& sheet) {
+  const auto add_total = [&](std::string_view name, std::string help, Price GroupStatus::* member) {
+    sheet.family(name, std::move(help));
+    for (const auto source :
+         {PriceSource::kSetting, PriceSource::kProvider, PriceSource::kEstimate}) {
+      double total = 0;
+      for (const GroupStatus& group : status.groups) {
+        if (group.price.source == source) total += (group.*member).hourly;
+      }
+      sheet.sample(total, "price_source", std::string(name_of(source)));
+    }
+  };
+  add_total("hourly_cost", "What the managed groups' machines cost an hour.", &GroupStatus::cost);
+  add_total("hourly_waste", "The part of hourly_cost that no pod requests.", &GroupStatus::waste);
+  if (!per_group) return;
+
+  const auto add = [&](std::string_view name, std::string help, Price GroupStatus::* member) {
+    sheet.family(name, std::move(help));
+    for (const GroupStatus& group : status.groups) {
+      sheet.sample((group.*member).hourly,
+                   {Label{"node_group", group.id.str()},
+                    Label{"price_source", std::string(name_of(group.price.source))}});
+    }
+  };
+  add("node_group_hourly_price", "What one node of a group costs an hour.", &GroupStatus::price);
+  add("node_group_hourly_cost", "What a group's machines cost an hour.", &GroupStatus::cost);
+  add("node_group_hourly_waste", "The part of that which no pod requests.", &GroupStatus::waste);
+}
+
 void add_groups(const Status& status, Sheet& sheet) {
   const auto add = [&](std::string_view name, std::string help, auto member) {
     sheet.family(name, std::move(help));
@@ -141,6 +170,7 @@ Families status_gauges(const Status& status, const ClusterLimits& limits, bool p
   add_cluster(status, limits, sheet);
   add_scale_down(status, sheet);
   add_interned(sheet);
+  add_money(status, per_group, sheet);
   if (per_group) add_groups(status, sheet);
   for (const char* name : {"overflowing_controllers_count", "max_node_skip_eval_duration_seconds",
                            "inconsistent_instances_migs_count"}) {

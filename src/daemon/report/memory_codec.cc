@@ -55,6 +55,9 @@ Json encode(const GroupMemory& group) {
   if (group.grown_at) json["grownAt"] = encode(*group.grown_at);
   if (group.emptied_at) json["emptiedAt"] = encode(*group.emptied_at);
   for (const InstanceId& id : group.parked) json["parked"].push_back(id.str());
+  for (const Addition& addition : group.additions) {
+    json["additions"].push_back({{"at", encode(addition.at)}, {"nodes", addition.nodes}});
+  }
   return json;
 }
 
@@ -127,6 +130,10 @@ GroupMemory decode_group(const Json& json) {
   if (json.contains("emptiedAt")) group.emptied_at = decode_instant(json["emptiedAt"]);
   for (const Json& id : json.value("parked", Json::array_t())) {
     group.parked.emplace(decode_symbol(id));
+  }
+  for (const Json& addition : json.value("additions", Json::array_t())) {
+    group.additions.push_back(
+        {decode_instant(addition.at("at")), static_cast<int>(decode_amount(addition.at("nodes")))});
   }
   return group;
 }

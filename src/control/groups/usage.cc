@@ -1,0 +1,68 @@
+#include "control/groups/usage.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace bellows {
+namespace {
+
+struct Load {
+  Resources room;  // What the node's daemons leave.
+  Resources used;
+};
+
+Load load_of(NodeId id, const Cluster& cluster) {
+  Load load{cluster.placement().node(id).allocatable};
+  for (const Pod* pod : cluster.pods_on(id)) {
+    if (pod->traits->is_daemon || pod->traits->is_mirror) {
+      load.room -= pod->shape->requests;
+    } else if (!cluster.is_expendable(*pod->traits)) {
+      load.used += pod->shape->requests;
+    }
+  }
+  return load;
+}
+
+}  // namespace
+
+double nodes_filled(const TrackedGroup& group, const Cluster& cluster) {
+  std::vector<Load> loads;
+  Resources all;
+  for (const Member& member : group.census.members()) {
+    if (is_serving(member.standing)) all += loads.emplace_back(load_of(*member.node, cluster)).used;
+  }
+  const auto wanted = all.non_zero();
+  const auto mean_pods_in = [&](const Resources& room) {
+    auto count = static_cast<double>(room.pods);
+    for (const auto& [name, amount] : wanted) {
+      const double mean = static_cast<double>(amount) / static_cast<double>(all.pods);
+      count = std::min(count, static_cast<double>(room.get(name)) / mean);
+    }
+    return std::max(0.0, std::floor(count + 1e-9));
+  };
+
+  double filled = 0;
+  for (const Load& load : loads) {
+    if (load.used.pods == 0) continue;
+    filled += 1 - mean_pods_in(load.room - load.used) / std::max(1.0, mean_pods_in(load.room));
+  }
+  return filled;
+}
+
+Spending spending_of(const TrackedGroup& group, const Placement& placement) {
+  double machines = 0;
+  double requested = 0;
+  for (const Member& member : group.census.members()) {
+    if (member.standing >= Standing::kFailed || member.standing == Standing::kSuspended) continue;
+    ++machines;
+    const double whole =
+        member.node ? estimate_hourly_price(placement.node(*member.node).capacity) : 0;
+    if (whole > 0) {
+      requested += std::min(1.0, estimate_hourly_price(placement.requested(*member.node)) / whole);
+    }
+  }
+  const Price price = group.price();
+  return {price * machines, price * (machines - requested)};
+}
+
+}  // namespace bellows
