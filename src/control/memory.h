@@ -58,11 +58,19 @@ struct GroupMemory {
   bool operator==(const GroupMemory&) const = default;
 };
 
+struct MovesMemory {
+  std::map<NodeName, Instant> announced;
+  std::map<std::string, Instant> allowances;  // When each workload's is whole again.
+
+  bool operator==(const MovesMemory&) const = default;
+};
+
 // What outlives the process. Losing it costs only time.
 struct Memory {
   Instant saved_at;
   std::map<GroupId, GroupMemory> groups;
   std::map<NodeName, Instant> unneeded_since;
+  MovesMemory moves;
 
   bool operator==(const Memory&) const = default;
 };

@@ -75,6 +75,15 @@ struct ScaleDownOptions {
   Duration candidate_ttl = 0s;
 };
 
+struct ConsolidationOptions {
+  int max_disrupted_nodes = 5;
+  double eviction_allowance = 2;  // For each replica of a workload, in a day.
+
+  // Whether the thresholds' flags were given, even at their defaults.
+  bool has_threshold = false;
+  bool has_gpu_threshold = false;
+};
+
 struct RemovalOptions {
   struct Band {
     std::int32_t priority = 0;
@@ -104,6 +113,7 @@ struct Options {
   ForecastOptions forecast;
   HealthOptions health;
   ScaleDownOptions scale_down;
+  ConsolidationOptions consolidation;
   RemovalOptions removal;
 };
 

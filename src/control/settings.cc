@@ -81,6 +81,13 @@ struct Money {
   static std::string show(double value) { return fmt::format("{}", value); }
 };
 
+struct MoneyOrNothing : Money {
+  static constexpr std::string_view kForm = "a number of 0 or more, such as 0.005";
+  static std::optional<double> read(std::string_view text) {
+    return parse_number(text) == 0.0 ? 0 : Money::read(text);
+  }
+};
+
 struct Room {
   static constexpr std::string_view kForm = "a number of nodes, or a share from 0% to 90%";
   static constexpr auto read = parse_headroom;
@@ -92,6 +99,12 @@ struct Zone {
   static constexpr std::string_view kForm = "a time zone such as America/New_York";
   static constexpr auto parse = parse_time_zone;
   static std::string show(const TimeZone& value) { return value.name; }
+};
+
+struct Hours {
+  static constexpr std::string_view kForm = "days and times such as \"mon-fri 08:00-18:00; sat\"";
+  static Result<WeeklyHours> parse(std::string_view text) { return parse_weekly_hours(text); }
+  static constexpr auto show = format_weekly_hours;
 };
 
 struct Periods {
@@ -189,6 +202,18 @@ constexpr std::array kSettings = {
     row<Zone, &S::time_zone>("timezone", "", "Where the group's days and hours are counted."),
     optional_row<Size, &S::max_nodes_per_hour>(
         "maxnodesperhour", "", "The most nodes that are added to the group in any one hour."),
+    row<Switch, &S::consolidate>(
+        "consolidate", "consolidate",
+        "Whether nodes are replaced and merged when that pays. If not, underused ones only go."),
+    row<Switch, &S::consolidate_sensitive>(
+        "consolidatesensitive", "",
+        "Whether a node over half full is moved though it runs a lone replica, a StatefulSet or a "
+        "Job."),
+    row<MoneyOrNothing, &S::saving_per_pod>(
+        "consolidationsavingperpod", "consolidation-saving-per-pod",
+        "What a move must save an hour for each pod that it evicts."),
+    optional_row<Hours, &S::quiet_hours>("quiethours", "quiet-hours",
+                                         "When no pod is evicted from a ready node."),
 };
 
 // Lays one value over another, remembering where each came from.

@@ -34,6 +34,10 @@ struct GroupSettings {
   Schedule schedule;
   TimeZone time_zone;
   std::optional<int> max_nodes_per_hour;
+  bool consolidate = true;
+  bool consolidate_sensitive = false;
+  double saving_per_pod = 0.005;
+  WeeklyHours quiet_hours;
 
   bool operator==(const GroupSettings&) const = default;
 };

@@ -48,7 +48,6 @@ enum class Unremovable {
   kBeingDeleted = 10,
   kNotUnderutilized = 11,
   kOther = 12,
-  kRecentlyUnremovable = 13,
   kNoPlaceForPods = 14,
   kBlockedByPod = 15,
   kUnexpectedError = 16,
@@ -112,6 +111,8 @@ struct Tally {
     kRemovalLatencySeconds,  // Reason: true if the node was deleted, else false.
     kNodeDeletionSeconds,
     kShapesBoughtFor,  // From one group in one plan.
+    kMoves,            // Reason: completed or called_off.
+    kHourlySavings,    // Reason: the source of the prices. It may be negative.
   };
 
   Of of = Of::kErrors;

@@ -181,6 +181,16 @@ Section scale_down(Configuration& into) {
       }};
 }
 
+Section consolidation(ConsolidationOptions& how) {
+  return {"Replacing and merging nodes",
+          {
+              {"consolidation-max-disrupted-nodes", integer(how.max_disrupted_nodes, 1),
+               "The most nodes that moves drain at once."},
+              {"consolidation-eviction-allowance", number(how.eviction_allowance, 1000),
+               "How many evictions moves may make in a day for each replica of a workload."},
+          }};
+}
+
 Section removal(RemovalOptions& how) {
   return {
       "Removing a node",
@@ -306,6 +316,7 @@ FlagTable daemon_flags(Configuration& into) {
   table.push_back(limits(core.limits));
   table.push_back(health(core));
   table.push_back(scale_down(into));
+  table.push_back(consolidation(core.consolidation));
   table.push_back(removal(core.removal));
   table.push_back(group_defaults(core.group_defaults));
   table.push_back(election(into.daemon));
@@ -343,6 +354,9 @@ Result<> settle(Configuration& configuration, const CommandLine& line) {
       !line.given.contains("max-scale-down-parallelism")) {
     daemon.core.scale_down.max_parallelism = configuration.max_empty_bulk_delete;
   }
+  ConsolidationOptions& moves = daemon.core.consolidation;
+  moves.has_threshold = line.given.contains("scale-down-utilization-threshold");
+  moves.has_gpu_threshold = line.given.contains("scale-down-gpu-utilization-threshold");
   if (up.purchase.max_nodes == 0) up.purchase.max_nodes = 1'000'000;
   return {};
 }

@@ -81,6 +81,10 @@ struct Metrics::Parts {
         return time("scaleDown:nodeDeletion", tally.amount);
       case Of::kShapesBoughtFor:
         return variety.Add(tally.labels, geometric(1, 2, 6)).Observe(tally.amount);
+      case Of::kMoves:
+        return add(moves, {{"result", tally.reason}});
+      case Of::kHourlySavings:
+        return savings.Add({{"source", tally.reason}}).Increment(tally.amount);
       case Of::kRemovalLatencySeconds:
         if (!removal_latency) return;
         return latency.Add({{"deleted", tally.reason}}, latency_buckets).Observe(tally.amount);
@@ -120,6 +124,9 @@ struct Metrics::Parts {
   Family<Counter>& unregistered = family<Counter>("old_unregistered_nodes_removed_count",
                                                   "Instances removed for never becoming nodes.");
   Family<Counter>& errors = family<Counter>("errors_total", "Errors, by type.");
+  Family<Counter>& moves = family<Counter>("consolidation_moves_total", "Moves, by result.");
+  Family<Gauge>& savings = family<Gauge>("consolidation_hourly_savings",
+                                         "What moves have taken off the hourly cost since start.");
   Family<Gauge>& activity = family<Gauge>("last_activity", "Unix time of the last step of a kind.");
   Family<Histogram>& durations =
       family<Histogram>("function_duration_seconds", "How long steps and removals take.");
@@ -142,6 +149,7 @@ Metrics::Metrics(ClusterLimits limits, bool per_group, bool removal_latency)
        "configurationError", "nodeGroupDoesNotExistError", "unexpectedScaleDownStateError"});
   parts_->start_at_zero(Of::kFailedScaleUps, {"cloudProviderError", "apiCallError", "timeout"});
   parts_->start_at_zero(Of::kScaledDownNodes, {"underutilized", "empty", "unready"});
+  parts_->start_at_zero(Of::kMoves, {"completed", "called_off"});
   parts_->start_at_zero(Of::kEvictedPods, {"succeeded", "failed"});
   for (const Of of : {Of::kSkippedScaleUps, Of::kSkippedScaleDowns}) {
     parts_->start_at_zero(of, {"CpuResourceLimit", "MemoryResourceLimit"});
