@@ -57,6 +57,17 @@ Error refusal_of(const ApiCall& call, const HttpResponse& response) {
   return error;
 }
 
+ApiCall list_call(const ApiSelection& selection, Query query, ApiCall::Lane lane) {
+  query.insert(query.begin(),
+               {{"labelSelector", selection.labels}, {"fieldSelector", selection.fields}});
+  return {.verb = "list",
+          .path = {selection.resource, selection.ns},
+          .query = encode_query(query),
+          .accept = selection.wire,
+          .lane = lane,
+          .timeout = 70s};  // The server gives up after 60.
+}
+
 }  // namespace
 
 struct KubeClient::Parts {
@@ -179,22 +190,37 @@ Task<Result<std::string>> KubeClient::list(ApiSelection selection, Visitor visit
                                            ApiCall::Lane lane) {
   ListPage page;
   do {
-    const auto response =
-        co_await send({.verb = "list",
-                       .path = {selection.resource, selection.ns},
-                       .query = encode_query({{"labelSelector", selection.labels},
-                                              {"fieldSelector", selection.fields},
-                                              {"limit", std::to_string(kPageSize)},
-                                              {"continue", page.next}}),
-                       .accept = selection.wire,
-                       .lane = lane,
-                       .timeout = 70s});  // The server gives up after 60.
-    if (!response) co_return std::unexpected(response.error());
-    auto read = read_list(response->body, visit);
+    auto read = co_await list_page(selection, page.next, visit, lane);
     if (!read) co_return std::unexpected(read.error());
     page = *std::move(read);
   } while (!page.next.empty());
   co_return page.version;
+}
+
+Task<Result<ListPage>> KubeClient::list_page(ApiSelection selection, std::string next,
+                                             Visitor visit, ApiCall::Lane lane) {
+  const Query query = {{"limit", std::to_string(kPageSize)}, {"continue", std::move(next)}};
+  const auto response = co_await send(list_call(selection, query, lane));
+  if (!response) co_return std::unexpected(response.error());
+  co_return read_list(response->body, visit);
+}
+
+Task<Result<ListPage>> KubeClient::list_cached(ApiSelection selection, std::string version,
+                                               Visitor visit) {
+  ListReader reader;
+  Result<> read;
+  ApiCall call =
+      list_call(selection,
+                {{"resourceVersion", std::move(version)}, {"resourceVersionMatch", "NotOlderThan"}},
+                ApiCall::Lane::kWatch);
+  call.on_data = [&](std::string_view bytes) {
+    read = reader.feed(bytes, visit);
+    return read.has_value();
+  };
+  const auto response = co_await send(std::move(call));
+  if (!response) co_return std::unexpected(response.error());
+  if (!read) co_return std::unexpected(read.error());
+  co_return reader.finish();
 }
 
 Task<Result<std::vector<Json>>> KubeClient::list(ApiSelection selection) {

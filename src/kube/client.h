@@ -7,6 +7,7 @@
 
 #include "base/result.h"
 #include "kube/credentials.h"
+#include "kube/envelope.h"
 #include "kube/json.h"
 #include "kube/resource.h"
 #include "net/event_loop.h"
@@ -50,7 +51,7 @@ struct ServedResource {
   bool namespaced = false;
 };
 
-// One API server. Reads come from its store, not from its cache.
+// One API server. Reads come from its store, unless they say otherwise.
 //
 // Errors: 404 is kNotFound, 409 kConflict, 429 kThrottled, 401 and 403 kForbidden, other 4xx
 // kInvalid, and the rest kUnavailable. The code is the Status's reason, such as "AlreadyExists".
@@ -82,6 +83,12 @@ class KubeClient {
   Task<Result<std::string>> list(ApiSelection selection, Visitor visit,
                                  ApiCall::Lane lane = ApiCall::Lane::kScaling);
   Task<Result<std::vector<Json>>> list(ApiSelection selection);
+  Task<Result<ListPage>> list_page(ApiSelection selection, std::string next, Visitor visit,
+                                   ApiCall::Lane lane);
+
+  // A protobuf list from the server's cache, no older than the version; "0" is any. It comes in one
+  // piece, which costs the server far less than paging through its store.
+  Task<Result<ListPage>> list_cached(ApiSelection selection, std::string version, Visitor visit);
 
   // The versions of an API group, the preferred one first. kNotFound if it is not served.
   Task<Result<std::vector<std::string>>> versions(std::string group);

@@ -25,7 +25,7 @@ constexpr unsigned kListItems = 2, kListVersion = 2, kListContinue = 3;
 constexpr unsigned kEventType = 1, kEventObject = 2, kExtensionRaw = 1;
 constexpr unsigned kStatusMessage = 3, kStatusReason = 4, kStatusCode = 6;
 
-// Both libraries throw on damaged input. The two entry points at the end catch that.
+// Both libraries throw on damaged input. The entry points at the end catch that.
 template <typename Read>
 auto guarded(Read read) -> Result<decltype(read())> {
   const auto damaged = [](const std::exception& error) {
@@ -138,11 +138,34 @@ WatchEvent json_event(std::string_view line, JsonText& outer, JsonText& inner) {
 
 using ObjectVisitor = std::function<void(const RawObject&)>;
 
-ListPage protobuf_list(std::string_view list, const ObjectVisitor& visit) {
-  protozero::pbf_reader reader(list.data(), list.size());
-  while (const auto item = next_field(reader, kListItems)) visit(protobuf_object(*item));
-  const std::string_view metadata = field(list, kMetadata);
-  return {std::string(field(metadata, kListVersion)), std::string(field(metadata, kListContinue))};
+// The start of a string or message field, which is all that a list and its envelope hold.
+struct FieldHead {
+  unsigned number = 0;
+  std::size_t size = 0;
+  std::size_t length = 0;  // Of what follows it.
+};
+
+std::optional<FieldHead> head_of(std::string_view bytes) {
+  const auto is_last = [](char byte) { return (byte & 0x80) == 0; };
+  const std::string_view start = bytes.substr(0, 2 * protozero::max_varint_length);
+  if (std::ranges::count_if(start, is_last) < 2 && start.size() == bytes.size())
+    return std::nullopt;
+  const char* next = start.data();
+  const std::uint64_t key = protozero::decode_varint(&next, start.data() + start.size());
+  const std::uint64_t length = protozero::decode_varint(&next, start.data() + start.size());
+  if ((key & 7) != std::to_underlying(pbf_wire_type::length_delimited)) {
+    throw protozero::unknown_pbf_wire_type_exception();
+  }
+  return FieldHead{static_cast<unsigned>(key >> 3), static_cast<std::size_t>(next - start.data()),
+                   length};
+}
+
+// An answer that merely looks like an empty list would make every object vanish.
+Result<ListPage> versioned(Result<ListPage> page) {
+  if (page && page->version.empty()) {
+    return fail(ErrorKind::kUnavailable, "the server's list has no resourceVersion");
+  }
+  return page;
 }
 
 ListPage json_list(std::string_view text, const ObjectVisitor& visit) {
@@ -177,14 +200,61 @@ ApiStatus read_status(int code, std::string_view body) {
 }
 
 Result<ListPage> read_list(std::string_view body, const ObjectVisitor& visit) {
-  auto page = guarded([&] {
-    return body.starts_with(kMagic) ? protobuf_list(unwrap(body), visit) : json_list(body, visit);
+  if (!body.starts_with(kMagic)) return versioned(guarded([&] { return json_list(body, visit); }));
+  ListReader reader;
+  if (const Result<> read = reader.feed(body, visit); !read) return std::unexpected(read.error());
+  return reader.finish();
+}
+
+Result<> ListReader::feed(std::string_view bytes, const ObjectVisitor& visit) {
+  const bool continues = !unread_.empty();
+  if (continues) bytes = unread_.append(bytes);
+  const std::size_t total = bytes.size();
+  const Result<bool> read = guarded([&] {
+    while (take(bytes, visit)) continue;
+    return true;
   });
-  // An answer that merely looks like an empty list would make every object vanish.
-  if (page && page->version.empty()) {
-    return fail(ErrorKind::kUnavailable, "the server's list has no resourceVersion");
+  if (!read) return std::unexpected(read.error());
+  if (bytes.size() > kMaxEventBytes) {
+    return fail(ErrorKind::kUnavailable, "an object is over {} bytes", kMaxEventBytes);
   }
-  return page;
+  if (!continues || bytes.size() < total) std::string(bytes).swap(unread_);
+  return {};
+}
+
+// Takes one piece off the front, if it is whole.
+bool ListReader::take(std::string_view& bytes, const ObjectVisitor& visit) {
+  if (left_ == 0) bytes = {};  // The rest of the envelope says nothing.
+  if (!has_begun_) {
+    if (bytes.size() < kMagic.size()) return false;
+    if (!bytes.starts_with(kMagic)) throw protozero::invalid_tag_exception();
+    bytes.remove_prefix(kMagic.size());
+    has_begun_ = true;
+  }
+  const std::optional<FieldHead> head = head_of(bytes);
+  if (!head) return false;
+  if (!left_ && head->number == kUnknownRaw) {
+    left_ = head->length;
+    bytes.remove_prefix(head->size);
+    return true;
+  }
+  if (bytes.size() - head->size < head->length) return false;
+  const std::string_view value = bytes.substr(head->size, head->length);
+  bytes.remove_prefix(head->size + head->length);
+  if (!left_) return true;
+
+  if (head->size + head->length > *left_) throw protozero::end_of_buffer_exception();
+  *left_ -= head->size + head->length;
+  if (head->number == kListItems) visit(protobuf_object(value));
+  if (head->number == kMetadata) {
+    page_ = {std::string(field(value, kListVersion)), std::string(field(value, kListContinue))};
+  }
+  return true;
+}
+
+Result<ListPage> ListReader::finish() const {
+  if (left_ != 0) return fail(ErrorKind::kUnavailable, "the server's list is cut short");
+  return versioned(page_);
 }
 
 Result<> WatchReader::feed(std::string_view bytes, const Visitor& visit) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -33,6 +34,23 @@ struct ListPage {
 
 Result<ListPage> read_list(std::string_view body,
                            const std::function<void(const RawObject&)>& visit);
+
+// Reads a protobuf list of any length as its bytes come, keeping no more than one object.
+class ListReader {
+ public:
+  Result<> feed(std::string_view bytes, const std::function<void(const RawObject&)>& visit);
+
+  // Fails unless the whole list has come.
+  Result<ListPage> finish() const;
+
+ private:
+  bool take(std::string_view& bytes, const std::function<void(const RawObject&)>& visit);
+
+  std::string unread_;
+  bool has_begun_ = false;
+  std::optional<std::size_t> left_;  // Of the list itself, once its envelope is open.
+  ListPage page_;
+};
 
 struct WatchEvent {
   enum class Type { kChanged, kDeleted, kBookmark, kEndOfList, kFailure };

@@ -99,7 +99,8 @@ class Watch::Reflector {
     }
   }
 
-  // By a stream if the server can, which then goes on as the watch; otherwise page by page.
+  // By a stream if the server can, which then goes on as the watch. Otherwise page by page,
+  // though a long list is first asked of the cache.
   Task<Result<>> list() {
     if (can_stream_) {
       begin_list();
@@ -112,11 +113,27 @@ class Watch::Reflector {
         co_return streamed;
       }
     }
+    const KubeClient::Visitor visit = [this](const RawObject& object) { take(object); };
     begin_list();
-    const auto version = co_await client_.list(
-        selection_, [this](const RawObject& object) { take(object); }, ApiCall::Lane::kWatch);
-    if (!version) co_return std::unexpected(version.error());
-    end_list(*version);
+    ListPage page;
+    do {
+      auto read = co_await client_.list_page(selection_, page.next, visit, ApiCall::Lane::kWatch);
+      if (!read) co_return std::unexpected(read.error());
+      page = *std::move(read);
+      if (!page.next.empty() && can_use_cache_) co_return co_await list_from_cache(visit);
+    } while (!page.next.empty());
+    end_list(page.version);
+    set_state(WatchState::kFresh, {});
+    co_return Result<>();
+  }
+
+  // A cache may lag, so this is fresh only once the watch that follows it has caught up.
+  Task<Result<>> list_from_cache(KubeClient::Visitor visit) {
+    begin_list();
+    can_use_cache_ = false;
+    const auto list = co_await client_.list_cached(selection_, last_version_, std::move(visit));
+    if (!list) co_return std::unexpected(list.error());
+    end_list(list->version);
     co_return Result<>();
   }
 
@@ -183,9 +200,11 @@ class Watch::Reflector {
 
     // A list's objects come in no order, so their versions are nothing to resume from.
     if (is_listing_) {
-      if (event.type == kEndOfList) end_list(object.version);
+      if (event.type != kEndOfList) return;
+      end_list(object.version);
+      set_state(WatchState::kFresh, {});
     } else if (!object.version.empty() && object.version != version_) {
-      version_ = object.version;
+      version_ = last_version_ = object.version;
       stream.progressed = true;
     }
   }
@@ -207,9 +226,9 @@ class Watch::Reflector {
   void end_list(std::string_view version) {
     is_listing_ = false;
     was_listed_ = true;
-    version_ = version;
+    can_use_cache_ = selection_.wire == Wire::kProtobuf;
+    version_ = last_version_ = version;
     drop_unlisted();
-    set_state(WatchState::kFresh, {});
   }
 
   void drop_unlisted() {
@@ -237,10 +256,12 @@ class Watch::Reflector {
   WatchHandlers handlers_;
 
   absl::flat_hash_map<Uid, Known> known_;
-  std::string version_;  // To resume from. Empty when a list is due.
+  std::string version_;             // To resume from. Empty when a list is due.
+  std::string last_version_ = "0";  // That a list from the cache may not be older than.
   bool is_listing_ = false;
   bool was_listed_ = false;
   bool can_stream_ = true;
+  bool can_use_cache_ = selection_.wire == Wire::kProtobuf;  // Not after it has just failed.
 
   std::optional<WatchState> state_;
   ErrorKind cause_{};

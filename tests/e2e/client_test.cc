@@ -111,7 +111,7 @@ TEST_F(Client, OneTimeOutMovesTheWatchesOffADeadConnection) {
   EXPECT_TRUE(loop.run(relayed->get(kDefaultNamespace)));
 }
 
-TEST_F(Client, ListsPageByPageInBothEncodings) {
+TEST_F(Client, ListsMoreThanAPageInBothEncodings) {
   std::vector<Task<>> creations;
   std::vector<std::optional<Result<Json>>> created(520);
   for (std::size_t i = 0; i < created.size(); ++i) {
@@ -125,6 +125,11 @@ TEST_F(Client, ListsPageByPageInBothEncodings) {
     must(loop.run(client->list({.resource = kMaps, .labels = "test=yes", .wire = wire},
                                [&](const RawObject& raw) { uids.insert(raw.uid); })));
     EXPECT_EQ(uids.size(), created.size());
+
+    Mirror mirror(*client, wire);
+    RUN_UNTIL(mirror.is_fresh());
+    EXPECT_EQ(mirror.objects.size(), created.size());
+    EXPECT_EQ(mirror.trouble, "");
   }
 }
 

@@ -47,7 +47,7 @@ struct Mocked : testing::Test {
       story += (story.empty() ? "" : " ") + word;
       if (word == "+13") throw std::runtime_error("unlucky");
     };
-    const Watch watch(*client, {resource},
+    const Watch watch(*client, {.resource = resource, .wire = wire},
                       {.seen = [&](const RawObject& raw) { tell(fmt::format("+{}", raw.uid.low)); },
                        .gone = [&](Uid uid) { tell(fmt::format("-{}", uid.low)); },
                        .state =
@@ -69,6 +69,7 @@ struct Mocked : testing::Test {
   HttpClient http{loop};
   std::optional<MockServer> server;
   std::unique_ptr<KubeClient> client;
+  Wire wire = Wire::kJson;
   std::string story;
 };
 
@@ -111,7 +112,7 @@ TEST_F(Mocked, AListThatIsCutShortMakesNothingVanish) {
     const std::string first = event("ADDED", thing(1, 1));
     const std::string all = first + event("ADDED", thing(2, 2)) + end_of_list(20);
     const std::array<std::string, 5> bodies{all + "{damaged\n", first, "{}", first,
-                                            list_of({thing(1, 1)}).substr(0, 40)};
+                            list_of({thing(1, 1)}).substr(0, 40)};
     if (number >= 5) return server->stream(response, all);
     response.body = bodies.at(number);
   });
@@ -228,6 +229,50 @@ TEST(WatchReader, FindsTheSameEventsHoweverTheBytesAreCutAndSurvivesDamage) {
     ASSERT_NO_THROW(std::ignore = WatchReader().feed(bytes, [](const WatchEvent&) {}));
   }
   EXPECT_FALSE(WatchReader().feed("\x7F\xFF\xFF\xFF", [](const WatchEvent&) {}));
+}
+
+// With objects of more than 127 bytes, whose lengths take two.
+std::string protobuf_list(const std::vector<std::uint64_t>& ids, const std::string& next = "") {
+  std::string list = message(1, message(2, "20") + message(3, next));
+  for (const std::uint64_t id : ids) {
+    list +=
+        message(2, message(1, message(5, Uid{0, id}.text())) + message(2, std::string(200, 'x')));
+  }
+  return std::string("k8s\0", 4) + message(1, "kind") + message(2, list);
+}
+
+TEST(ListReader, FindsEveryObjectHoweverTheBytesAreCutAndKnowsAListThatIsNotWhole) {
+  const std::string bytes = protobuf_list({1, 2, 3});
+  for (std::size_t cut = 0; cut < bytes.size(); ++cut) {
+    ListReader reader;
+    std::string found;
+    const auto visit = [&](const RawObject& raw) { found += std::to_string(raw.uid.low); };
+    ASSERT_TRUE(reader.feed(bytes.substr(0, cut), visit)) << cut;
+    ASSERT_FALSE(reader.finish()) << cut;
+    ASSERT_TRUE(reader.feed(bytes.substr(cut) + message(3, ""), visit)) << cut;
+    ASSERT_EQ(found, "123") << cut;
+    ASSERT_EQ(reader.finish().value().version, "20");
+  }
+}
+
+TEST_F(Mocked, ALongListIsAskedOfTheCacheAndPagedIfThatFails) {
+  serve([this](int number, const httplib::Request&, httplib::Response& response) {
+    const std::array lists = {protobuf_list({1}, "more"),
+                                              protobuf_list({1, 2}).substr(0, 300),
+                                              protobuf_list({1}, "more"), protobuf_list({2})};
+    if (number == 0) {
+      response.status = 422;
+    } else if (number <= 4) {
+      response.body = lists.at(number - 1);
+    } else {
+      server->stream(response, "");
+    }
+  });
+  wire = Wire::kProtobuf;
+  expect_story("+1 stale +2 fresh", 6);
+  EXPECT_EQ(parameter(2, "resourceVersion"), "0");
+  EXPECT_EQ(parameter(2, "limit"), "");
+  EXPECT_EQ(parameter(4, "continue"), "more");
 }
 
 }  // namespace
