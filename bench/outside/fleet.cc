@@ -15,6 +15,9 @@ const std::string kDeployments =
     "/apis/" + kCapi + "/" + kVersion + "/namespaces/default/machinedeployments/";
 constexpr std::size_t kPodsPerApp = 50;
 constexpr int kBurstApps = 100;
+constexpr int kHeartbeats = 100;
+constexpr std::size_t kChurned = 1000 + kHeartbeats;
+const std::string kAccount = "autoscaler";
 
 double price_of(double cores, double gib) { return 0.0365 * cores + 0.0033 * gib; }
 
@@ -42,9 +45,11 @@ std::vector<MachineGroup> make_groups(int nodes) {
 
 }  // namespace
 
-Fleet::Fleet(int nodes) : nodes_(nodes), groups_(make_groups(nodes)) {
-  plane_.emplace(ControlPlaneOptions{
-      .scheduler = false, .controllers = {}, .fill_etcd = std::bind_front(&Fleet::load, this)});
+Fleet::Fleet(int nodes) : nodes_(nodes), groups_(make_groups(nodes)), meter_(kAccount) {
+  plane_.emplace(ControlPlaneOptions{.scheduler = false,
+                                     .controllers = {},
+                                     .api_server_arguments = meter_.api_server_arguments(),
+                                     .fill_etcd = std::bind_front(&Fleet::load, this)});
   Api& api = plane_->api();
   install_definitions(api, {.version = kVersion});
   api.apply(cluster_object(kVersion));
@@ -55,7 +60,13 @@ Fleet::Fleet(int nodes) : nodes_(nodes), groups_(make_groups(nodes)) {
   for (const char* plural : {"machines", "machinesets", "machinepools"}) {
     api.get(fmt::format("/apis/{}/{}/{}?resourceVersion=0", kCapi, kVersion, plural));
   }
-  watcher_.emplace(kubeconfig());
+  kubeconfig_ = plane_->kubeconfig_with_rules(
+      kAccount, R"(- {apiGroups: ["*"], resources: ["*"], verbs: ["*"]})");
+  watch_groups();
+}
+
+void Fleet::watch_groups() {
+  watcher_.emplace(plane_->kubeconfig());
   watcher_->mirror({.resource = {kCapi, kVersion, "machinedeployments"}}).observer =
       std::bind_front(&Fleet::see_group, this);
   watcher_->start([] {});
@@ -64,6 +75,7 @@ Fleet::Fleet(int nodes) : nodes_(nodes), groups_(make_groups(nodes)) {
 Fleet::~Fleet() = default;
 
 void Fleet::load(const std::string& etcd_url) {
+  etcd_url_ = etcd_url;
   store_.emplace(etcd_url);
   std::map<std::string, std::vector<std::vector<std::string>>> by_cores;
   for (const MachineGroup& group : groups_) load_group(group, by_cores[group.cpu].emplace_back());
@@ -93,6 +105,7 @@ void Fleet::load_group(const MachineGroup& group, std::vector<std::string>& name
     const std::string& name = names.emplace_back(fmt::format("{}-{}", group.name, index));
     const Json node = node_object(group, name);
     put("minions", node);
+    if (churned_.size() < kHeartbeats) churned_.push_back({"minions/" + name, to_text(node)});
     Json machine = as_stored(machine_object(set, name), "default");
     machine["spec"]["providerID"] = node["spec"]["providerID"];
     machine["status"] = {{"phase", "Running"}, {"nodeRef", {{"name", name}}}};
@@ -120,7 +133,10 @@ void Fleet::put_pods(const Workload& workload, PodPress::State state,
   const PodPress press(set, state);
   for (std::size_t index = 0; index < nodes.size(); ++index) {
     const std::string name = fmt::format("{}-{}", workload.name, index);
-    store_->put(fmt::format("pods/{}/{}", workload.space, name), press.pod(name, nodes[index]));
+    const StoredObject pod{fmt::format("pods/{}/{}", workload.space, name),
+                           press.pod(name, nodes[index])};
+    store_->put(pod.key, pod.json);
+    if (state == PodPress::State::kRunning && churned_.size() < kChurned) churned_.push_back(pod);
   }
 }
 
@@ -179,6 +195,19 @@ double Fleet::prepare_burst(bool with_rules) {
 }
 
 void Fleet::release_burst() { store_->flush(); }
+
+void Fleet::add_unfit_pods(int count) {
+  put_pods({kPending, "unfit", 64'000, 1024}, PodPress::State::kUnschedulable,
+           std::vector<std::string>(count));
+  store_->flush();
+}
+
+void Fleet::restart_api_server() {
+  watcher_.reset();
+  plane_->stop_api_server();
+  plane_->start_api_server();
+  watch_groups();
+}
 
 void Fleet::see_group(const Json& deployment) {
   const Clock::time_point now = Clock::now();

@@ -5,8 +5,10 @@
 #include <mutex>
 #include <optional>
 
+#include "bench/outside/churn.h"
 #include "bench/outside/objects.h"
 #include "bench/outside/store.h"
+#include "bench/outside/traffic.h"
 #include "playground/cluster/stand_in.h"
 
 namespace bellows::bench {
@@ -22,7 +24,9 @@ class Fleet {
   explicit Fleet(int nodes);
   ~Fleet();
 
-  const playground::Path& kubeconfig() const { return plane_->kubeconfig(); }
+  // For the autoscaler, whose traffic is counted.
+  const playground::Path& kubeconfig() const { return kubeconfig_; }
+  Traffic traffic(const playground::Process& autoscaler) const { return meter_.read(autoscaler); }
 
   // Takes away the pending pods, the orders and whatever an autoscaler stored.
   void reset();
@@ -34,6 +38,15 @@ class Fleet {
   // Two unschedulable pods for each node. Returns the hourly price of their requests.
   double prepare_burst(bool with_rules);
   void release_burst();
+
+  // Unschedulable pods that no group can take, each of which earns an event.
+  void add_unfit_pods(int count);
+
+  // 1,000 pod updates and 100 node heartbeats a second.
+  std::unique_ptr<Churn> churn() const { return std::make_unique<Churn>(etcd_url_, churned_); }
+
+  // Every watch then has to list again.
+  void restart_api_server();
 
   struct Orders {
     int resizes = 0;
@@ -51,13 +64,18 @@ class Fleet {
   void put_pods(const Workload& workload, PodPress::State state,
                 std::span<const std::string> nodes);
   void put(const std::string& folder, const Json& object);
+  void watch_groups();
   void see_group(const Json& deployment);
 
   int nodes_;
   int workloads_ = 0;
   std::vector<playground::MachineGroup> groups_;
+  std::string etcd_url_;
+  std::vector<StoredObject> churned_;
+  TrafficMeter meter_;
   std::optional<Store> store_;
   std::optional<playground::ControlPlane> plane_;
+  playground::Path kubeconfig_;
 
   mutable std::mutex mutex_;
   std::map<std::string, int> sizes_;
