@@ -1,12 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
 
-# GCC 12 destroys some temporaries twice inside co_await, so Clang is the default.
+# GCC 12 destroys some temporaries twice inside co_await, and cannot list a struct's fields.
 if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
   set(CMAKE_CXX_COMPILER clang++-22)
 endif()
 project(bellows VERSION 0.1.0 LANGUAGES CXX)
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  message(FATAL_ERROR "GCC before 13 miscompiles coroutines; unset CXX to build with Clang")
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS 22)
+  message(FATAL_ERROR "bellows needs Clang 22 or later; unset CXX to build with it")
 endif()
 
 include(cmake/toolchain.cmake)

@@ -21,7 +21,11 @@ bellows_library(cloud FOLDER cloud HEADERS shell_headers USES kube pugixml::pugi
 
 bellows_library(sim FOLDER sim EXCEPT whatif HEADERS core_headers USES control)
 
-bellows_library(daemon FOLDER daemon HEADERS shell_headers USES control cloud prometheus-cpp::core)
+bellows_library(record FOLDER record HEADERS shell_headers USES control spdlog::spdlog)
+set_source_files_properties(record/recorder.cc PROPERTIES
+  COMPILE_DEFINITIONS BELLOWS_VERSION="${PROJECT_VERSION}")
+
+bellows_library(daemon FOLDER daemon HEADERS shell_headers USES record cloud prometheus-cpp::core)
 
 bellows_library(cli FOLDER cli HEADERS shell_headers USES daemon)
 target_compile_definitions(cli PRIVATE BELLOWS_VERSION="${PROJECT_VERSION}")

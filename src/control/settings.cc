@@ -308,7 +308,8 @@ class Layers {
   ResolvedSettings resolved_;
 };
 
-// The setting that a tag is meant for, whatever its letter case and spaces.
+}  // namespace
+
 std::optional<std::string> setting_named_by(std::string_view tag, const ProviderTraits& traits) {
   const std::string key = lower(trim(tag));
   if (key == lower(traits.min_tag)) return "min";
@@ -316,8 +317,6 @@ std::optional<std::string> setting_named_by(std::string_view tag, const Provider
   if (key.starts_with(lower(traits.option_prefix))) return key.substr(traits.option_prefix.size());
   return std::nullopt;
 }
-
-}  // namespace
 
 std::span<const Setting> all_settings() { return kSettings; }
 

@@ -55,6 +55,9 @@ struct Setting {
 std::span<const Setting> all_settings();
 const Setting* find_setting(std::string_view name);
 
+// The setting that a tag is meant for, whatever its letter case and spaces.
+std::optional<std::string> setting_named_by(std::string_view tag, const ProviderTraits& traits);
+
 // A rule of the bellows-groups ConfigMap. It selects the groups that pass every test it has.
 struct GroupRule {
   std::string name;     // A group ID, in any case.

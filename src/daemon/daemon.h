@@ -10,6 +10,7 @@
 #include "daemon/report/monitor.h"
 #include "kube/client.h"
 #include "kube/lease.h"
+#include "record/recorder.h"
 
 namespace bellows {
 
@@ -19,6 +20,7 @@ struct DaemonOptions {
   std::string ui_address = "127.0.0.1:8086";  // Empty for none.
   bool ui_address_is_given = false;           // If so, being unable to listen there is an error.
   std::vector<std::string> ui_hosts;          // Names that it answers to, beside localhost.
+  record::RecordOptions recording;
 
   ClusterSource cluster;  // The one that is scaled.
   KubeClientOptions client;

@@ -28,6 +28,9 @@ Result<std::unique_ptr<Driver>> Driver::start(const DaemonOptions& options, Kube
   if (!monitor) return std::unexpected(monitor.error());
   driver->monitor_ = *std::move(monitor);
   driver->provider_->time_calls(std::bind_front(&Monitor::called, driver->monitor_.get()));
+  if (const Result<> opened = driver->recorder_.opened(); !opened) {
+    return within("--record", opened.error());
+  }
   if (const Result<> opened = driver->open_ui(); !opened) {
     if (options.ui_address_is_given) return within("--ui-address", opened.error());
     spdlog::warn("Not serving explanations: {}. Set --ui-address", opened.error().message);
@@ -55,6 +58,7 @@ Driver::Driver(const DaemonOptions& options, KubeClient& client, std::unique_ptr
       loop_(client.loop()),
       provider_(std::move(provider)),
       core_(options.core, provider_->traits()),
+      recorder_(options.recording, options.core, provider_->traits()),
       rules_(client, options.ns, kRulesConfigMap,
              [this](const auto& data) { configure(config_.rules_seen(data)); }),
       priorities_(!uses_priorities(options.core)
@@ -83,6 +87,7 @@ void Driver::observe(Input input) {
   if (!std::holds_alternative<Change>(input) && !track_timer_.is_set()) {
     track_timer_.set(0s, [this] { view_.track(core_.managed_groups()); });
   }
+  recorder_.observed(input);
   if (core_.observe(std::move(input))) step_soon();
 }
 
@@ -129,7 +134,9 @@ void Driver::step_soon() {
 void Driver::step() {
   step_is_due_ = false;
   const Instant now = loop_.now();
+  recorder_.stepping(now);
   Decisions decisions = core_.step(now);
+  recorder_.decided(decisions);
   if (monitor_) monitor_->stepped(decisions, loop_.now() - now, now);
 
   const Instant next_scan = after(now, std::max(options_.core.scan_interval, kReportGap));
@@ -148,6 +155,7 @@ Task<> Driver::perform(Action action) {
   const ActionId id = action.id;
   Outcome outcome = co_await executor_.carry_out(std::move(action));
   if (!outcome) spdlog::debug("An action failed: {}", outcome.error().message);
+  recorder_.finished(id, outcome);
   core_.finish(id, std::move(outcome));
   step_soon();
   action_ended_.notify();

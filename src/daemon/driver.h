@@ -54,6 +54,7 @@ class Driver {
   EventLoop& loop_;
   std::unique_ptr<Provider> provider_;
   Autoscaler core_;
+  record::Recorder recorder_;
   std::unique_ptr<Monitor> monitor_;
   std::optional<Result<>> listing_;
   std::set<GroupId> unread_groups_;

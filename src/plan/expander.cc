@@ -54,6 +54,14 @@ Result<Priorities> Priorities::make(
   return priorities;
 }
 
+std::map<std::int64_t, std::vector<std::string>> Priorities::patterns() const {
+  std::map<std::int64_t, std::vector<std::string>> texts;
+  for (auto rule = rules_.rbegin(); rule != rules_.rend(); ++rule) {
+    texts[rule->priority].push_back(rule->pattern->pattern());
+  }
+  return texts;
+}
+
 std::optional<std::int64_t> Priorities::of(const GroupId& group) const {
   for (const Rule& rule : rules_) {
     if (RE2::PartialMatch(group.str(), *rule.pattern)) return rule.priority;

@@ -30,6 +30,7 @@ class Priorities {
   // The highest priority that matches.
   std::optional<std::int64_t> of(const GroupId& group) const;
   bool empty() const { return rules_.empty(); }
+  std::map<std::int64_t, std::vector<std::string>> patterns() const;  // As given to make().
 
  private:
   struct Rule {

@@ -58,7 +58,11 @@ void Process::watch(const Change& change) {
 }
 
 void Process::observe(Input input) {
-  if (core_ && core_->observe(std::move(input))) next_step_ = timeline_.now();
+  if (!core_) return;
+  for (const Observer& observer : observers) {
+    if (observer.told) observer.told(input);
+  }
+  if (core_->observe(std::move(input))) next_step_ = timeline_.now();
 }
 
 void Process::step() {
@@ -85,6 +89,9 @@ void Process::send(const Action& action) {
     const auto* removal = std::get_if<RemoveInstances>(&action.what);
     const Duration takes = removal != nullptr ? cloud_.pool(removal->group).remove_time : 0s;
     if_alive_after(passage.back + takes, [this, id = action.id, outcome = std::move(outcome)] {
+      for (const Observer& observer : observers) {
+        if (observer.answered) observer.answered(id, outcome);
+      }
       core_->finish(id, outcome);
       next_step_ = timeline_.now();
     });

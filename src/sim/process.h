@@ -14,6 +14,8 @@ struct Observer {
   std::function<void(const Decisions&)> decided;
   std::function<void(const Action&)> arriving;  // Just before it takes effect.
   std::function<void(const Action&, const Outcome&)> carried_out;
+  std::function<void(const Input&)> told;
+  std::function<void(ActionId, const Outcome&)> answered;  // As the core hears it.
 };
 
 // What befalls one action on its way.
