@@ -42,6 +42,10 @@ class Process {
   void kill();
   const Autoscaler* core() const { return core_.get(); }  // Null while it is down.
 
+  Result<explain::Reply> explain(const explain::Question& question) {
+    return core_->explain(question, timeline_.now());
+  }
+
   bool is_untouched() const { return generation_ == 0; }
 
   // These outlast a restart.

@@ -5,6 +5,8 @@
 #include "base/overloaded.h"
 #include "base/text.h"
 #include "cli/flags/configuration.h"
+#include "daemon/ui/render.h"
+#include "daemon/ui/routes.h"
 
 namespace bellows::test {
 namespace {
@@ -90,6 +92,8 @@ std::vector<std::string> Scenario::execute(std::string_view line) {
     run(parse_duration(command.subject()).value());
   } else if (verb == "show") {
     show();
+  } else if (verb == "explain") {
+    explain(command);
   } else if (verb == "status") {
     describe_status();
   } else {
@@ -147,6 +151,14 @@ void Scenario::log(const Decisions& decisions) {
   if (shown_reasons_.contains("plans") && decisions.tried_scale_up) log("plan");
   if (shown_reasons_.contains("explanations")) {
     for (const std::string& explanation : decisions.explanations) log(explanation);
+  }
+}
+
+void Scenario::explain(const Command& command) {
+  const auto reply = sim_.bellows.explain(question_in({"/api/v1/" + command.subject()}).value());
+  const std::string text = reply ? reply_text(*reply) : "error: " + reply.error().message;
+  for (const std::string_view line : split(text, '\n')) {
+    if (!line.empty()) output_.emplace_back(line);
   }
 }
 

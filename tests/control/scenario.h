@@ -34,6 +34,7 @@ class Scenario {
   void rule(Command& command);
   void run(Duration length);
   void describe_status();
+  void explain(const Command& command);
   void log(const Decisions& decisions);
   void log(std::string_view text);
 
