@@ -197,7 +197,7 @@ void Autoscaler::Parts::compare_with_other_autoscaler() {
     refresh();
     scale_up.hurry();
   }
-  dry_run.compare_removals(sources(turn.now()));
+  if (nodes_need_tending) dry_run.compare_removals(sources(turn.now()));
 }
 
 explain::Sources Autoscaler::Parts::sources(Instant now) {

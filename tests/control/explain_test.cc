@@ -17,10 +17,10 @@ using explain::Reply;
 // A script of a changing load on three groups.
 std::vector<std::string> random_script(std::uint64_t seed) {
   std::mt19937_64 dice(seed);
-  std::vector<std::string> script{"group a size=2 max=4 zones=x,y", "group b cpu=8 max=3",
-                                  "group c cpu=2 size=1", "app w0 cpu=500m spread=zone",
-                                  "app w1 cpu=3", "app w2 cpu=1 apart",
-                                  "app w3 cpu=700m max-unavailable=0"};
+  std::vector<std::string> script{
+      "group a size=2 max=4 zones=x,y",   "group b cpu=8 max=3", "group c cpu=2 size=1",
+      "app w0 cpu=500m spread=zone",      "app w1 cpu=3",        "app w2 cpu=1 apart",
+      "app w3 cpu=700m max-unavailable=0"};
   for (int turn = 0; turn < 12; ++turn) {
     const auto app = dice() % 4;
     script.push_back(fmt::format("app w{} replicas={}", app, dice() % 14));
@@ -62,7 +62,8 @@ TEST(DryRun, SendsNoActionWhateverTheLoad) {
   }
 }
 
-const Reply kOdd{.warnings = {"a\x1b[2J\nb\xc2\x9b" "c"},
+const Reply kOdd{.warnings = {"a\x1b[2J\nb\xc2\x9b"
+                              "c"},
                  .body = explain::Answer{.subject = "group <b>\"g\"",
                                          .summary = "not UTF-8: \xff",
                                          .cost = Price{1, PriceSource::kProvider}}};

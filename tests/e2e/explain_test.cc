@@ -116,7 +116,8 @@ TEST(DryRun, WritesNothingAndAgreesWithTheBellowsInCharge) {
     return "--kubeconfig=" + plane.kubeconfig_with_rules(name, rules).string();
   };
   const std::string reader = as("reader", kReadingRules);
-  const std::string writer = as("writer", R"([{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}])");
+  const std::string writer =
+      as("writer", R"([{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}])");
   const std::size_t before_start = read_text(audit).size();
 
   // There is work of every kind: a pod to buy for, a node to remove, and a mark for the provider
@@ -127,7 +128,8 @@ TEST(DryRun, WritesNothingAndAgreesWithTheBellowsInCharge) {
   EVENTUALLY(ready_nodes(api) == 2);
   const std::string mark = "cluster.x-k8s.io/delete-machine";
   const std::string machine = api.path_of(capi.machines("crashed").at(0));
-  api.patch(machine, {{"metadata", {{"annotations", {{mark, "bellows/v1 2026-01-01T00:00:00Z"}}}}}});
+  api.patch(machine,
+            {{"metadata", {{"annotations", {{mark, "bellows/v1 2026-01-01T00:00:00Z"}}}}}});
   deploy(api, {.name = "web", .cpu = "6"});
 
   const Port ui;

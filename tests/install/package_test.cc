@@ -39,25 +39,25 @@ std::set<std::string> grants(const Finished& printed) {
 }
 
 TEST(Chart, GrantsWhatTheDaemonNeedsAndNoMore) {
-for (const bool dry_run : {false, true}) {
-  DaemonOptions options;
-  options.core.dry_run = dry_run;
-  options.core.scale_up.purchase.expanders = {Expander::kPriority};
-  options.lease.name = "lease";
-  options.status_name = "status";
-  std::set<std::string> needed;
-  for (const auto& [group, resource, verbs, ns, name] : cli::needed_permissions(options)) {
-    for (const std::string& verb : verbs) {
-      needed.insert(fmt::format("{} {} {} {} {}", ns, group, resource, name, verb));
+  for (const bool dry_run : {false, true}) {
+    DaemonOptions options;
+    options.core.dry_run = dry_run;
+    options.core.scale_up.purchase.expanders = {Expander::kPriority};
+    options.lease.name = "lease";
+    options.status_name = "status";
+    std::set<std::string> needed;
+    for (const auto& [group, resource, verbs, ns, name] : cli::needed_permissions(options)) {
+      for (const std::string& verb : verbs) {
+        needed.insert(fmt::format("{} {} {} {} {}", ns, group, resource, name, verb));
+      }
     }
+    EXPECT_EQ(grants(render_chart({{"cloudProvider", "azure"},
+                                   {"azure", {{"existingSecret", "mine"}, {"identity", "managed"}}},
+                                   {"leaseName", "lease"},
+                                   {"dryRun", dry_run},
+                                   {"statusConfigMapName", "status"}})),
+              needed);
   }
-  EXPECT_EQ(grants(render_chart({{"cloudProvider", "azure"},
-                                 {"azure", {{"existingSecret", "mine"}, {"identity", "managed"}}},
-                                 {"leaseName", "lease"},
-{"dryRun", dry_run},
-                                 {"statusConfigMapName", "status"}})),
-            needed);
-}
 }
 
 TEST(Chart, ADryRunMayOnlyRead) {

@@ -39,7 +39,14 @@ bool DryRun::hold_back(Group& report, const TrackedGroup* known) {
 }
 
 std::vector<Group> DryRun::compare_growth(const Sources& sources) {
-  read_withheld(sources);
+  // The new nodes may have been seen before the report, so this plan takes no wish back.
+  Wishes wanted = take_withheld(sources).first;
+  for (const auto& [subject, wish] : growths_) {
+    if (wanted[subject].nodes < wish.nodes) wanted[subject] = wish;
+  }
+  update(growths_, std::move(wanted));
+  plans_seen_ = sources.scale_up.plans_made();
+
   std::vector<std::string> instead;
   for (const auto& [subject, wish] : growths_) {
     const auto is_it = [&](const auto& held) { return subject_of(held.first) == subject; };
@@ -75,8 +82,6 @@ std::vector<Group> DryRun::compare_growth(const Sources& sources) {
 
 void DryRun::compare_removals(const Sources& sources) {
   const Placement& placement = sources.cluster.placement();
-  if (std::exchange(present_at_, placement.version()) == placement.version()) return;
-
   const ScaleDown& scale_down = sources.scale_down;
   for (const auto& [name, was_preempted] : present_) {
     if (is_present(sources, name)) continue;
@@ -111,8 +116,18 @@ void DryRun::compare_removals(const Sources& sources) {
 
 void DryRun::record(const Sources& sources) {
   const Instant now = sources.now;
-  read_withheld(sources);
-  read_removals(sources);
+
+  // A growth is wanted until the next plan, and a cleanup for as long as each step asks for it.
+  auto [growths, cleanups] = take_withheld(sources);
+  const std::uint64_t plans = sources.scale_up.plans_made();
+  if (std::exchange(plans_seen_, plans) != plans || !sources.fleet.totals().healthy) {
+    update(growths_, std::move(growths));
+  }
+  for (const auto& [subject, wish] : cleanups) {
+    if (cleanups_.try_emplace(subject, wish).second) tell(kWould, subject, wish.text);
+  }
+  std::erase_if(cleanups_, [&](const auto& open) { return !cleanups.contains(open.first); });
+  if (sources.scale_down.has_surveyed()) read_removals(sources);
 
   if (since_ && now < billed_until_ + kBillingPeriod) return;
   if (!since_) since_ = billed_until_ = now;
@@ -123,8 +138,7 @@ void DryRun::record(const Sources& sources) {
   would_rate_ = actual_rate_ + difference().hourly;
 }
 
-// A growth is wanted until the next plan, and a cleanup for as long as each step asks for it.
-void DryRun::read_withheld(const Sources& sources) {
+std::pair<DryRun::Wishes, DryRun::Wishes> DryRun::take_withheld(const Sources& sources) {
   Wishes growths;
   Wishes cleanups;
   for (const auto& action : turn_.take_withheld()) {
@@ -145,28 +159,23 @@ void DryRun::read_withheld(const Sources& sources) {
           sources.now, "withdraw " + counted(withdrawal->from - withdrawal->to, "unfilled order")};
     }
   }
-  const std::uint64_t plans = sources.scale_up.plans_made();
-  if (std::exchange(plans_seen_, plans) != plans || !sources.fleet.totals().healthy) {
-    update(growths_, std::move(growths));
-  }
-  if (is_holding()) return;
-  for (const auto& [subject, wish] : cleanups) {
-    if (!cleanups_.contains(subject)) tell(kWould, subject, wish.text);
-    cleanups_.try_emplace(subject, wish);
-  }
-  std::erase_if(cleanups_, [&](const auto& open) { return !cleanups.contains(open.first); });
+  return {std::move(growths), std::move(cleanups)};
 }
 
 void DryRun::read_removals(const Sources& sources) {
   Wishes wanted;
   for (const auto& [name, since] : sources.scale_down.unneeded_since()) {
-    if (sources.scale_down.staying().contains(name) || !is_present(sources, name)) continue;
+    if (!is_present(sources, name)) continue;
+    const NodeId id = *sources.cluster.find_node(name);
+    const Verdict verdict = standpoint_of(sources, id).verdict;
     const std::string subject = subject_of(name);
+
+    // A pause that began later would have come too late to keep it.
     if (const auto open = removals_.find(subject); open != removals_.end()) {
-      wanted.insert(*open);
+      if (verdict != Verdict::kBlocked) wanted.insert(*open);
       continue;
     }
-    const NodeId id = *sources.cluster.find_node(name);
+    if (verdict != Verdict::kDue) continue;
     const Price cost = cost_of(sources, sources.node(id));
     const auto movers = std::ssize(
         assess_drain(sources.cluster.pods_on(id), sources.cluster, sources.rules, sources.now)

@@ -26,7 +26,8 @@ class DryRun {
   // Compares that growth with the last plan, and hands the reports back.
   std::vector<Group> compare_growth(const Sources& sources);
 
-  // Before the survey, which would forget why a node that is now going was to stay.
+  // When the fleet has changed, and before the survey, which would forget why a node that is now
+  // going was to stay.
   void compare_removals(const Sources& sources);
 
   // At the end of a step.
@@ -44,7 +45,7 @@ class DryRun {
   };
   using Wishes = std::map<std::string, Wish>;  // By subject.
 
-  void read_withheld(const Sources& sources);
+  std::pair<Wishes, Wishes> take_withheld(const Sources& sources);  // Growths and cleanups.
   void read_removals(const Sources& sources);
   void update(Wishes& open, Wishes wanted);
   void tell(Entry::Kind kind, std::string subject, std::string text);
@@ -54,7 +55,6 @@ class DryRun {
   std::map<GroupId, Group> held_;
   std::uint64_t plans_seen_ = 0;
   std::vector<std::pair<NodeName, bool>> present_;  // With whether the cloud was taking each back.
-  std::optional<std::uint64_t> present_at_;         // The placement's version.
 
   Wishes growths_;
   Wishes removals_;

@@ -19,8 +19,9 @@ Reason reason_of(const Sources& sources, const Blocker& blocker) {
     return Reason{owner, code, blocker.text(), std::move(remedy)};
   };
   const auto allow = [&](std::string_view condition) {
-    return fmt::format("if {}: `kubectl annotate --overwrite -n {} pod {} {}/safe-to-evict=true`",
-                       condition, blocker.pod.ns, blocker.pod.name, kPrefix);
+    return fmt::format("if {}: `kubectl annotate --overwrite -n {} pod {} {}/safe-to-evict=true`{}",
+                       condition, blocker.pod.ns, blocker.pod.name, kPrefix,
+                       owner.starts_with("pod ") ? "" : ", and the same in its template");
   };
   switch (blocker.cause) {
     case kUnreadable:
@@ -203,7 +204,8 @@ Standpoint standpoint_of(const Sources& sources, NodeId id, const Stay* fresher)
   }
   if (member->standing == Standing::kStarting) return {Verdict::kStarting, &kStarting};
   if (fresher == nullptr && sources.scale_down.is_unneeded(name)) {
-    if (stay == nullptr) return {Verdict::kDue};
+    if (stay == nullptr)
+      return {sources.scale_down.has_surveyed() ? Verdict::kDue : Verdict::kUndecided};
     return {
         stay->facts.empty() && !is(kWaitingForCompletion) ? Verdict::kUnneeded : Verdict::kBlocked,
         stay};

@@ -55,7 +55,7 @@ void Reminders::run(const Sources& sources) {
     turn_.note(Notice::About::kNode, sources.node(one.id).ref(), "ScaleDownBlocked",
                fmt::format("the node is under-used and stays, at {}: {}{}{}",
                            format_monthly(one.cost), one.reason.text,
-                           one.reason.remedy.empty() ? "" : ". To lift this, ", one.reason.remedy));
+                           one.reason.remedy.empty() ? "" : ". Fix: ", one.reason.remedy));
   }
 }
 

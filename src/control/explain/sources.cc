@@ -1,9 +1,25 @@
 #include "control/explain/sources.h"
 
+#include <algorithm>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+
 #include "base/text.h"
 #include "fit/describe.h"
 
 namespace bellows::explain {
+namespace {
+
+// People paste a remedy into a shell, and a provider may name a group anything.
+std::string shell_word(const std::string& text) {
+  const bool is_plain = std::ranges::all_of(text, [](char letter) {
+    return absl::ascii_isalnum(letter) || std::string_view("/._-:").contains(letter);
+  });
+  return is_plain ? text : "'" + absl::StrReplaceAll(text, {{"'", R"('\'')"}}) + "'";
+}
+
+}  // namespace
 
 Price cost_of(const Sources& sources, const Node& node) {
   const TrackedGroup* group = sources.fleet.membership(node.name).group;
@@ -59,7 +75,12 @@ std::string amounts(const Resources& resources) {
 
 std::string command_to_set(const TrackedGroup& group, std::string_view setting,
                            const std::string& value) {
-  return fmt::format("`bellows groups set {} --{} {}`", group.id(), setting, value);
+  const auto source = group.settings.sources.find(std::string(setting));
+  if (source != group.settings.sources.end() && source->second == kScheduleSource) {
+    return fmt::format("put {}={} in this period of its schedule", setting, value);
+  }
+  return fmt::format("`bellows groups set {} --{} {}`", shell_word(group.id().str()), setting,
+                     value);
 }
 
 std::string suggestion(std::string_view name, std::span<const std::string_view> names) {

@@ -37,7 +37,7 @@ std::string workload_of(const Pod& pod);
 // "cpu 4000m, memory 16Gi".
 std::string amounts(const Resources& resources);
 
-// The command that changes a setting of the group.
+// How to change a setting of the group, as a command if one will do.
 std::string command_to_set(const TrackedGroup& group, std::string_view setting,
                            const std::string& value);
 
