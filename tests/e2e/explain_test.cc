@@ -122,7 +122,7 @@ TEST(DryRun, WritesNothingAndAgreesWithTheBellowsInCharge) {
 
   // There is work of every kind: a pod to buy for, a node to remove, and a mark for the provider
   // to lift.
-  capi.add({.name = "md", .cpu = "8"});
+  capi.add({.name = "md", .cpu = "8", .node = {.register_after = 1s}});
   capi.add({.name = "idle", .replicas = 1});
   capi.add({.name = "crashed", .replicas = 1, .min = 1});
   EVENTUALLY(ready_nodes(api) == 2);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/overloaded.h"
+#include "control/groups/hourly_cap.h"
 #include "fit/describe.h"
 
 namespace bellows::explain {
@@ -37,7 +38,16 @@ Obstacle full(const TrackedGroup& group) {
                   command_to_set(group, "max", std::to_string(std::max(max, group.size()) + 1))));
 }
 
-Obstacle over(const std::string& quota) {
+Obstacle over(const std::string& quota, const TrackedGroup& group, Instant now) {
+  if (const auto cap = group.settings.values.max_nodes_per_hour;
+      cap && quota.starts_with(kHourlyCap)) {
+    const Instant eases_at = hourly_cap_eases_at(group, now);
+    return obstacle(
+        kSetting, "hourly-cap", Limits::refusal_text(quota),
+        fmt::format("{}raise the cap: {}",
+                    eases_at == kNever ? "" : fmt::format("wait {}, or ", briefly(eases_at - now)),
+                    command_to_set(group, "maxnodesperhour", std::to_string(*cap + 1))));
+  }
   const bool is_flag = quota.starts_with("--");
   return obstacle(is_flag ? kSetting : kRepair, "quota", Limits::refusal_text(quota),
                   is_flag ? fmt::format("raise {}", quota)
@@ -193,7 +203,7 @@ std::vector<Obstacle> Obstacles::of(const TrackedGroup& group) const {
   if (const auto offer = std::ranges::find(offers_, group.id(), &Offer::group);
       offer != offers_.end()) {
     for (const Quota& quota : offer->quotas) {
-      if (quota.remaining < quota.per_node) found.push_back(over(quota.name));
+      if (quota.remaining < quota.per_node) found.push_back(over(quota.name, group, sources_.now));
     }
   }
   return found;
@@ -236,14 +246,16 @@ std::vector<Prospect> Obstacles::prospects(const Shape& shape,
     std::ranges::move(of(group), std::back_inserter(found));
     const auto objection = std::ranges::find(objections, id, &Objection::group);
     if (found.empty() && objection != objections.end()) {
-      found.push_back(
-          std::visit(Overloaded{[&](GroupFull) { return full(group); },
-                                [](const QuotaExceeded& quota) { return over(quota.name); },
-                                [](const Refusal& refusal) {
-                                  return obstacle(kRethink, "other-pods", text_of(refusal),
+      found.push_back(std::visit(Overloaded{[&](GroupFull) { return full(group); },
+                                            [&](const QuotaExceeded& quota) {
+                                              return over(quota.name, group, sources_.now);
+                                            },
+                                            [](const Refusal& refusal) {
+                                              return obstacle(
+                                                  kRethink, "other-pods", text_of(refusal),
                                                   "loosen the pod's spread or affinity rules");
-                                }},
-                     objection->why));
+                                            }},
+                                 objection->why));
     }
     for (Obstacle& each : found) each.reason.subject = fmt::format("group {}", id);
     all.push_back({&group, std::move(found)});

@@ -75,6 +75,11 @@ std::string amounts(const Resources& resources) {
 
 std::string command_to_set(const TrackedGroup& group, std::string_view setting,
                            const std::string& value) {
+  const Bounds& hard = group.report.hard_bounds;
+  if ((setting == "min" && hard.min == group.settings.values.min) ||
+      (setting == "max" && hard.max == group.settings.values.max)) {
+    return fmt::format("set its {} to {} in the cloud", setting, value);
+  }
   const auto source = group.settings.sources.find(std::string(setting));
   if (source != group.settings.sources.end() && source->second == kScheduleSource) {
     return fmt::format("put {}={} in this period of its schedule", setting, value);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "control/groups/hourly_cap.h"
+
 namespace bellows {
 namespace {
 
@@ -186,7 +188,9 @@ void Fleet::notice_other_writers(TrackedGroup& group) {
 
   // In a dry run, the other writer is the autoscaler in charge, whose writes stand for ours.
   if (options_.dry_run) {
-    if (report.target > *known) group.grown_at = turn_.now();
+    if (report.target < *known) return;
+    group.grown_at = turn_.now();
+    charge_hourly_cap(group, report.target - *known, turn_.now());
     return;
   }
 
