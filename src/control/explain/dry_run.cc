@@ -71,8 +71,9 @@ std::vector<Group> DryRun::compare_growth(const Sources& sources) {
                            : fmt::format("{}; bellows would have added {}", grew,
                                          fmt::join(instead, ", and ")));
     } else if (const Wish& wish = open.mapped(); wish.nodes == nodes) {
-      tell(kAgreed, open.key(),
-           fmt::format("{}, as bellows would have{}", grew, earlier(sources.now - wish.since)));
+      tell(
+          kAgreed, open.key(),
+          fmt::format("{}, as bellows would have done{}", grew, earlier(sources.now - wish.since)));
     } else {
       tell(kDiffered, open.key(), fmt::format("{}; bellows would have added {}", grew, wish.nodes));
     }
@@ -92,15 +93,17 @@ void DryRun::compare_removals(const Sources& sources) {
     if (was_preempted) continue;
     if (open) {
       tell(kAgreed, open.key(),
-           "is going, as bellows would have had it" + earlier(sources.now - open.mapped().since));
+           "is being removed, as bellows would have done" +
+               earlier(sources.now - open.mapped().since));
     } else if (unneeded != scale_down.unneeded_since().end()) {
       tell(kAgreed, subject_of(name),
-           fmt::format("is going, and bellows had found it unneeded for {}",
+           fmt::format("is being removed, and bellows had found it unneeded for {}",
                        briefly(sources.now - unneeded->second)));
     } else if (stay != scale_down.staying().end()) {
       const std::string why = id ? reason_of(sources, *id, stay->second).text : stay->second.facts;
       tell(kDiffered, subject_of(name),
-           fmt::format("is going; bellows would have kept it{}{}", why.empty() ? "" : ": ", why));
+           fmt::format("is being removed; bellows would have kept it{}{}", why.empty() ? "" : ": ",
+                       why));
     }
   }
 

@@ -51,7 +51,7 @@ void add_facts(const TrackedGroup& group, Answer& answer) {
   if (group.forecast.next().empty()) return;
   answer.facts.emplace_back("a new node", amounts(group.forecast.next().front().free()) + " free");
   answer.facts.emplace_back("its price", format_monthly(group.price()));
-  answer.cost = group.price() * group.target();
+  if (group.target() > 0) answer.cost = group.price() * group.target();
   answer.cost_of = "The group";
 }
 
@@ -63,13 +63,16 @@ Answer judge(const Sources& sources, const TrackedGroup& group) {
                    : !obstacles.empty()       ? "it cannot grow: " + obstacles.front().reason.text
                    : answer.verdict == kHeld  ? "it may not shrink: " + group.hold_reason
                                               : "it grows when a pod needs it";
-  if (const int pods = pods_held_back(sources, group); pods > 0) {
+  const int pods = pods_held_back(sources, group);
+  if (pods > 0) {
     answer.summary += fmt::format("; it would take {}", counted(pods, "more waiting pod"));
   }
   for (const Obstacle& obstacle : obstacles) {
     answer.reasons.push_back(obstacle.reason);
     answer.reasons.back().subject = "growing";
-    if (!obstacle.reason.remedy.empty()) answer.remedy.push_back(obstacle.reason.remedy);
+    const bool is_in_the_way = answer.verdict != kGrowing || pods > 0;
+    if (is_in_the_way && !obstacle.reason.remedy.empty())
+      answer.remedy.push_back(obstacle.reason.remedy);
   }
   for (const auto* problems : {&group.report.problems, &group.settings.problems}) {
     for (const std::string& problem : *problems) {

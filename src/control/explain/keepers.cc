@@ -1,5 +1,6 @@
 #include "control/explain/keepers.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/text.h"
@@ -56,6 +57,15 @@ Reason reason_of(const Sources& sources, const Blocker& blocker) {
               "let bellows list and watch poddisruptionbudgets"};
   }
   std::unreachable();
+}
+
+bool awaits_completion(const Sources& sources, NodeId id) {
+  const std::span<const Pod* const> pods = sources.cluster.pods_on(id);
+  const auto asks = [](const Pod* pod) {
+    return pod->traits->safe_to_evict == SafeToEvict::kOnCompletion;
+  };
+  return std::ranges::any_of(pods, asks) &&
+         assess_drain(pods, sources.cluster, sources.rules, sources.now).awaits_completion;
 }
 
 struct Use {
@@ -196,6 +206,7 @@ Standpoint standpoint_of(const Sources& sources, NodeId id, const Stay* fresher)
   static const Stay kUnmanaged{kNotAutoscaled};
   static const Stay kLeaving{kBeingDeleted};
   static const Stay kStarting{kOther};
+  static const Stay kAwaitsCompletion{kWaitingForCompletion};
   static const Stay kWellUsed{kNotUnderutilized};
 
   if (group == nullptr || !group->is_managed()) return {Verdict::kUnmanaged, &kUnmanaged};
@@ -204,11 +215,11 @@ Standpoint standpoint_of(const Sources& sources, NodeId id, const Stay* fresher)
   }
   if (member->standing == Standing::kStarting) return {Verdict::kStarting, &kStarting};
   if (fresher == nullptr && sources.scale_down.is_unneeded(name)) {
+    // Its timer runs meanwhile, so the survey does not mind.
+    if (awaits_completion(sources, id)) return {Verdict::kBlocked, &kAwaitsCompletion};
     if (stay == nullptr)
       return {sources.scale_down.has_surveyed() ? Verdict::kDue : Verdict::kUndecided};
-    return {
-        stay->facts.empty() && !is(kWaitingForCompletion) ? Verdict::kUnneeded : Verdict::kBlocked,
-        stay};
+    return {stay->facts.empty() ? Verdict::kUnneeded : Verdict::kBlocked, stay};
   }
   if (stay == nullptr) return {Verdict::kUndecided};
   if (is(kNotUnderutilized) || (is(kNoPlaceForPods) && stay->facts.empty())) {

@@ -79,7 +79,8 @@ void write(Text& text, const Answer& answer, Instant) {
     rows.push_back(is_node ? Row{reason.text}
                            : Row{repeats ? "" : reason.subject, reason.text + cost});
   }
-  if (rows.size() > 1 || (rows.size() == 1 && answer.reasons.front().text != answer.summary)) {
+  if (rows.size() > 1 ||
+      (rows.size() == 1 && !answer.summary.contains(answer.reasons.front().text))) {
     text.heading("Why");
     text.table(rows);
     text.more(answer.more_reasons);
