@@ -105,8 +105,10 @@ TEST(DryRun, WritesNothingAndAgreesWithTheBellowsInCharge) {
   const TempFolder folder;
   const Path audit = folder.path() / "audit.log";
   const Path policy = folder.write("policy.yaml", R"(
-    {apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: Metadata, userGroups: [
-     "system:serviceaccounts"]}]})");
+    apiVersion: audit.k8s.io/v1
+    kind: Policy
+    rules: [{level: Metadata, userGroups: ["system:serviceaccounts"]}]
+  )");
   ControlPlane plane({.api_server_arguments = {"--audit-log-path=" + audit.string(),
                                                "--audit-policy-file=" + policy.string()}});
   Api& api = plane.api();
