@@ -89,7 +89,7 @@ Answer judge(const Sources& sources, const TrackedGroup& group) {
         {fmt::format("node {}{}", finding.example,
                      finding.count == 1 ? "" : fmt::format(" and {} more", finding.count - 1)),
          "under-used", std::move(finding.text),
-         finding.remedy.empty() ? "" : finding.remedy.front(), std::move(finding.cost)});
+         finding.remedy.empty() ? "" : finding.remedy.front(), finding.cost});
     const std::string& remedy = answer.reasons.back().remedy;
     if (answer.remedy.empty() && !remedy.empty()) answer.remedy.push_back(remedy);
   }
