@@ -3,7 +3,7 @@ image: ""
 imagePullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# Required: azure or clusterapi.
+# Required: aws, azure or clusterapi.
 cloudProvider: ""
 
 # Each is one --node-group-auto-discovery, such as label:autoscaled=true.
@@ -28,6 +28,12 @@ extraVolumeMounts: []
 # Autoscaler's, so that the two never scale at once.
 leaseName: cluster-autoscaler
 statusConfigMapName: cluster-autoscaler-status
+
+aws:
+  region: ""
+  # For IAM roles for service accounts. EKS Pod Identity and the node's own role need nothing here.
+  roleARN: ""
+  existingSecret: ""  # A Secret of your own whose keys are variables, such as AWS_ACCESS_KEY_ID.
 
 azure:
   # A Secret of your own whose keys are variables, such as ARM_RESOURCE_GROUP. It takes the place

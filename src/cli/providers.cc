@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cloud/aws/aws.h"
 #include "cloud/azure/azure.h"
 #include "cloud/clusterapi/clusterapi.h"
 
@@ -13,22 +14,24 @@ namespace bellows::cli {
 namespace {
 
 constexpr std::string_view kLacking =
-    "alicloud aws baiducloud bizflycloud brightbox cherryservers civo cloudstack coreweave "
+    "alicloud baiducloud bizflycloud brightbox cherryservers civo cloudstack coreweave "
     "digitalocean equinixmetal exoscale externalgrpc gce hetzner huaweicloud ionoscloud kamatera "
     "kubemark kwok linode magnum oci openshift ovhcloud packet rancher scaleway tencentcloud utho "
     "volcengine vultr";
 
-ProviderFactory azure_factory(const ProviderOptions& given) {
-  azure::Options options{
+// For a cloud that is configured by the environment.
+template <typename Options>
+ProviderFactory cloud_factory(const ProviderOptions& given,
+                              Result<std::unique_ptr<Provider>> (*make)(HttpClient&,
+                                                                        const Options&)) {
+  Options options{
       .cloud_config = given.cloud_config, .nodes = given.nodes, .discovery = given.discovery};
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view pair = *entry;
     const std::size_t equals = pair.find('=');
     options.environment.emplace(pair.substr(0, equals), pair.substr(equals + 1));
   }
-  return [options](EventLoop&, HttpClient& http, KubeClient&) {
-    return azure::make_provider(http, options);
-  };
+  return [options, make](EventLoop&, HttpClient& http, KubeClient&) { return make(http, options); };
 }
 
 Result<ProviderFactory> clusterapi_factory(const ProviderOptions& given,
@@ -62,16 +65,18 @@ std::string environment_variable(const char* name) {
 Value provider_name(std::string& field) {
   return {"string", "", [&field](std::string_view given) -> Result<> {
             if (std::ranges::count(split(kLacking, ' '), given) > 0) {
-              return invalid("bellows lacks the {} provider; it has azure and clusterapi", given);
+              return invalid("bellows lacks the {} provider; it has aws, azure and clusterapi",
+                             given);
             }
             field = lower(given);
-            return choice({"azure", "clusterapi"}, nullptr).read(given);
+            return choice({"aws", "azure", "clusterapi"}, nullptr).read(given);
           }};
 }
 
 Result<ProviderFactory> provider_factory(const ProviderOptions& options,
                                          const KubeClientOptions& client) {
-  if (options.name == "azure") return azure_factory(options);
+  if (options.name == "aws") return cloud_factory(options, aws::make_provider);
+  if (options.name == "azure") return cloud_factory(options, azure::make_provider);
   return clusterapi_factory(options, client);
 }
 

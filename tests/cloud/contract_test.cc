@@ -30,8 +30,12 @@ TEST_P(Contract, ReportsEachGroupWithItsMachinesBoundsAndTemplate) {
     const Group& group = driver.group(id);
     EXPECT_EQ(group.selection, Selection::kSelected);
     EXPECT_EQ(group.hold, Hold::kNone) << group.hold_reason;
-    EXPECT_EQ(group.tags.at(driver.provider->traits().min_tag), "0");
-    EXPECT_EQ(group.tags.at(driver.provider->traits().max_tag), "10");
+    if (const ProviderTraits traits = driver.provider->traits(); !traits.min_tag.empty()) {
+      EXPECT_EQ(group.tags.at(traits.min_tag), "0");
+      EXPECT_EQ(group.tags.at(traits.max_tag), "10");
+    } else {
+      EXPECT_TRUE(group.hard_bounds == (Bounds{0, 10}) || group.default_bounds == (Bounds{0, 10}));
+    }
     EXPECT_TRUE(driver.until([&] { return driver.group(id).node_template.capacity.cpu == 4000; }));
   }
 

@@ -86,6 +86,14 @@ TEST(Chart, TextStaysText) {
   EXPECT_NE(render_chart({{"cloudProvider", "clusterapi"}, {"leaseName", "$(B)"}}).status, 0);
 }
 
+TEST(Chart, GivesAwsItsRegionAndRole) {
+  const Finished chart = render_chart(
+      {{"cloudProvider", "aws"}, {"aws", {{"region", "eu-west-1"}, {"roleARN", "arn:role"}}}});
+  EXPECT_EQ(container_of(object_in(chart, "Deployment"))["env"][0]["value"], "eu-west-1");
+  EXPECT_TRUE(chart.output.contains("eks.amazonaws.com/role-arn: \"arn:role\""));
+  EXPECT_TRUE(render_chart({{"cloudProvider", "aws"}}).errors.contains("aws.region"));
+}
+
 TEST(Chart, NamesAMissingOrMistypedValue) {
   EXPECT_TRUE(render_chart({{"cloudProvider", "azure"}}).errors.contains("azure."));
   EXPECT_TRUE(

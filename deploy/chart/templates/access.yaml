@@ -10,6 +10,9 @@ kind: ServiceAccount
     {{- with .Values.azure.tenantID }}
     azure.workload.identity/tenant-id: {{ quote . }}
     {{- end }}
+{{- else if and (eq .Values.cloudProvider "aws") .Values.aws.roleARN }}
+  annotations:
+    eks.amazonaws.com/role-arn: {{ quote .Values.aws.roleARN }}
 {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -7,6 +7,9 @@
 {{- $namespace := ternary "kube-system" .Release.Namespace (hasKey $kubeconfigs "kubeconfig") }}
 {{- /* Kubernetes expands $(NAME), which only extraArgs and extraEnv may use. */}}
 {{- $environment := .Values.extraEnv }}
+{{- if eq .Values.cloudProvider "aws" }}
+{{- $environment = prepend $environment (dict "name" "AWS_REGION" "value" (required "aws.region is needed" .Values.aws.region)) }}
+{{- end }}
 {{- if and (eq .Values.cloudProvider "azure") (eq .Values.azure.identity "managed") }}
 {{- $environment = concat (list
       (dict "name" "ARM_USE_MANAGED_IDENTITY_EXTENSION" "value" "true")
@@ -32,6 +35,9 @@ spec:
         {{- end }}
       annotations:
         checksum/secret: {{ include (print .Template.BasePath "/secret.yaml") . | sha256sum | quote }}
+        {{- if and (eq .Values.cloudProvider "aws") .Values.aws.roleARN }}
+        checksum/role: {{ sha256sum .Values.aws.roleARN | quote }}
+        {{- end }}
         {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -83,6 +89,9 @@ spec:
           {{- if eq .Values.cloudProvider "azure" }}
           envFrom:
             - secretRef: {name: {{ .Values.azure.existingSecret | default .Release.Name | quote }}}
+          {{- else if and (eq .Values.cloudProvider "aws") .Values.aws.existingSecret }}
+          envFrom:
+            - secretRef: {name: {{ quote .Values.aws.existingSecret }}}
           {{- end }}
           {{- with $environment }}
           env:

@@ -9,6 +9,29 @@
 namespace bellows::cli {
 namespace {
 
+// What differs between providers in the fixes that are offered.
+struct Advice {
+  std::string_view provider;
+  std::string_view cloud;  // Empty if its permission to write can be checked.
+  std::string_view on_listing;
+  std::string_view on_size;
+};
+
+constexpr Advice kAdvice[] = {
+    {"aws", "AWS",
+     "Check AWS_REGION and the credentials, and that the identity may call "
+     "autoscaling:DescribeAutoScalingGroups.",
+     "Tag it k8s.io/cluster-autoscaler/node-template/resources/cpu and /memory."},
+    {"azure", "Azure",
+     "Check the ARM_ variables or --cloud-config, and that the identity has the role Virtual "
+     "Machine Contributor on the nodes' resource group.",
+     "Tag it k8s.io_cluster-autoscaler_node-template_resources_cpu and _memory."},
+    {"clusterapi", "",
+     "Check that --cloud-config names the cluster that holds Cluster API's objects, and that "
+     "bellows may list and watch them there.",
+     "Annotate it capacity.cluster-autoscaler.kubernetes.io/cpu and /memory."},
+};
+
 class Doctor final : public Command {
   FlagTable flags() override { return daemon_flags(configuration_); }
 
@@ -108,16 +131,14 @@ class Doctor final : public Command {
     return rules;
   }
 
-  bool is_azure() const { return configuration_.provider.name == "azure"; }
+  const Advice& advice() const {
+    return *std::ranges::find(kAdvice, configuration_.provider.name, &Advice::provider);
+  }
 
   void check_groups(const std::vector<GroupRule>& rules) {
     const auto survey = session_->survey(rules);
     if (!survey) {
-      failed("provider", survey.error().message,
-             is_azure() ? "Check the ARM_ variables or --cloud-config, and that the identity has "
-                          "the role Virtual Machine Contributor on the nodes' resource group."
-                        : "Check that --cloud-config names the cluster that holds Cluster API's "
-                          "objects, and that bellows may list and watch them there.");
+      failed("provider", survey.error().message, advice().on_listing);
       return;
     }
     passed("provider", fmt::format("{} listed", counted(std::ssize(survey->groups), "group")));
@@ -143,7 +164,9 @@ class Doctor final : public Command {
       passed("discovery", fmt::format("{} managed{}", counted(managed, "group"), others));
     }
     check_rules_select(rules, survey->groups);
-    if (is_azure()) fmt::print("Not checked: whether Azure lets this identity write.\n");
+    if (!advice().cloud.empty()) {
+      fmt::print("Not checked: whether {} lets this identity write.\n", advice().cloud);
+    }
   }
 
   void check_rules_select(const std::vector<GroupRule>& rules,
@@ -191,11 +214,10 @@ class Doctor final : public Command {
     if (group.instances.empty() && group.hold != Hold::kFrozen &&
         (known.cpu == 0 || known.memory == 0)) {
       failed(check, "it has no nodes, and its template lacks their CPU or memory",
-             is_azure()
-                 ? "Tag it k8s.io_cluster-autoscaler_node-template_resources_cpu and _memory."
-                 : "Annotate it capacity.cluster-autoscaler.kubernetes.io/cpu and /memory.");
+             advice().on_size);
     }
-    if (!is_azure() && !configuration_.daemon.core.dry_run) check_cluster_api_writes(group.id);
+    if (advice().cloud.empty() && !configuration_.daemon.core.dry_run)
+      check_cluster_api_writes(group.id);
     if (failures_ > before) return;
     passed(check, fmt::format("size {}, from {} to {}{}", group.target, settings.values.min,
                               settings.values.max,

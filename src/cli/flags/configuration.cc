@@ -16,17 +16,20 @@ Section access(Configuration& into) {
       "Cluster and provider",
       {
           {"cloud-provider", provider_name(provider.name),
-           "`azure` or `clusterapi`. Any other provider is refused by name."},
+           "`aws`, `azure` or `clusterapi`. Any other provider is refused by name."},
           {"cloud-config", text(provider.cloud_config),
-           "Azure's `azure.json`, or the kubeconfig of Cluster API's management cluster."},
+           "AWS's endpoint overrides, Azure's `azure.json`, or the kubeconfig of Cluster API's "
+           "management cluster."},
           {"clusterapi-cloud-config-authoritative", boolean(provider.cloud_config_is_authoritative),
            "Without `--cloud-config`, the pod's own cluster is the management cluster, even if "
            "`--kubeconfig` names another."},
           {"nodes", list(provider.nodes),
-           "`MIN:MAX:NAME` of an Azure group to manage. Cluster API groups take their bounds from "
+           "`MIN:MAX:NAME` of an AWS or Azure group to manage. Cluster API groups take their "
+           "bounds from "
            "annotations or rules."},
           {"node-group-auto-discovery", list(provider.discovery),
-           "Which groups to manage: `label:KEY=VALUE,...` on Azure, `clusterapi:KEY=VALUE,...` on "
+           "Which groups to manage: `asg:tag=KEY,...` on AWS, `label:KEY=VALUE,...` on Azure, "
+           "`clusterapi:KEY=VALUE,...` on "
            "Cluster API."},
           {"kubeconfig", text(daemon.cluster.kubeconfig),
            "The cluster to scale. Without it, the daemon uses its pod's service account."},
@@ -335,7 +338,7 @@ Result<> settle(Configuration& configuration, const CommandLine& line) {
   DaemonOptions& daemon = configuration.daemon;
   ScaleUpOptions& up = daemon.core.scale_up;
   if (configuration.provider.name.empty()) {
-    return invalid("--cloud-provider is missing; it is azure or clusterapi");
+    return invalid("--cloud-provider is missing; it is aws, azure or clusterapi");
   }
   if (line.given.contains("drain-priority-config") &&
       line.given.contains("max-graceful-termination-sec")) {

@@ -50,9 +50,11 @@ constexpr Needless kNeedless[] = {
      "skip-log-headers:bool one-output:bool log-text-split-stream:bool "
      "log-text-info-buffer-size:string log-json-split-stream:bool "
      "log-json-info-buffer-size:string"},
+    {"Sizes are asked of EC2, and told from the type's name if that is not permitted.",
+     "aws-use-static-instance-list:bool"},
     {"Only providers that bellows lacks read it.",
      "cluster-name:string user-agent:string regional:bool async-node-groups:bool "
-     "aws-use-static-instance-list:bool gce-concurrent-refreshes:int "
+     "gce-concurrent-refreshes:int "
      "gce-mig-instances-min-refresh-wait-time:duration bulk-mig-instances-listing-enabled:bool"},
     {"It comes from a library that upstream links, and has nothing to do with scaling.",
      "cloud-provider-gce-lb-src-cidrs:string cloud-provider-gce-l7lb-src-cidrs:string "

@@ -1,0 +1,72 @@
+#include "cloud/aws/discovery.h"
+
+#include "base/text.h"
+
+namespace bellows::aws {
+namespace {
+
+Result<Tags> parse_spec(std::string_view spec) {
+  constexpr std::string_view kStart = "asg:tag=";
+  if (!spec.starts_with(kStart)) return invalid("expected asg:tag=<key>[=<value>][,...]");
+  Tags wanted;
+  for (const std::string_view item : split(spec.substr(kStart.size()), ',')) {
+    const std::string_view key = item.substr(0, item.find('='));
+    const std::string_view value = trim(item.substr(std::min(key.size() + 1, item.size())));
+    if (trim(key).empty()) return invalid("a tag has no key");
+    if (wanted.emplace(trim(key), value).first->second != value) {
+      return invalid("{} is given two values; give each a spec of its own", trim(key));
+    }
+  }
+  return wanted;
+}
+
+std::string shown(const Tags::value_type& tag) {
+  return tag.second.empty() ? tag.first : fmt::format("{}={}", tag.first, tag.second);
+}
+
+// Empty if the group has every tag.
+std::string why_not(const Tags& spec, Group& group) {
+  std::string near_miss;
+  for (const auto& wanted : spec) {
+    const auto& [key, value] = wanted;
+    const auto exact = group.tags.find(key);
+    if (exact != group.tags.end() && (value.empty() || exact->second == value)) continue;
+    const auto near = std::ranges::find_if(group.tags, [&](const auto& tag) {
+      return is_nearly(tag.first, key) && (value.empty() || is_nearly(tag.second, value));
+    });
+    if (near == group.tags.end()) return "it has no tag " + shown(wanted);
+    near_miss = fmt::format(
+        R"(tag "{}" differs from the discovery spec's "{}" only in letter case or spaces)",
+        shown(*near), shown(wanted));
+  }
+  if (!near_miss.empty()) group.problems.push_back(near_miss);
+  return near_miss;
+}
+
+}  // namespace
+
+Result<Discovery> Discovery::parse(const std::vector<std::string>& nodes,
+                                   const std::vector<std::string>& specs) {
+  auto named = parse_node_specs(nodes);
+  if (!named) return std::unexpected(named.error());
+  Discovery discovery;
+  discovery.named_ = std::move(*named);
+  for (const std::string& spec : specs) {
+    auto wanted = parse_spec(trim(spec));
+    if (!wanted) return within("--node-group-auto-discovery=" + spec, wanted.error());
+    discovery.specs_.push_back(std::move(*wanted));
+  }
+  return discovery;
+}
+
+void Discovery::select(Group& group) const {
+  group.why_unselected = "no --nodes names it, and there is no discovery spec";
+  for (const Tags& spec : specs_) {
+    group.why_unselected = why_not(spec, group);
+    if (group.why_unselected.empty()) break;
+  }
+  group.selection = group.why_unselected.empty() ? Selection::kSelected : Selection::kUnselected;
+  select_named(named_, group);
+}
+
+}  // namespace bellows::aws

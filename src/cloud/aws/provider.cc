@@ -1,0 +1,212 @@
+#include "base/text.h"
+#include "cloud/aws/aws.h"
+#include "cloud/aws/errors.h"
+#include "cloud/aws/node_template.h"
+#include "cloud/aws/scaling_group.h"
+
+namespace bellows::aws {
+namespace {
+
+// A region with more groups is listed less often, so that those of other clusters cost no more
+// than this. The managed ones are then read by name in between.
+constexpr std::int64_t kGroupsListedPerRefresh = 400;
+
+constexpr Duration kGathering = 250ms;  // Groups that are due this close together share a call.
+constexpr Duration kAfterNodeChange = 5s;
+constexpr Duration kAfterStrangeNode = 20s;
+constexpr Duration kFirstLookUpTime = 10s;
+
+// The AWS Node Termination Handler sets it on a Spot interruption notice.
+const Symbol kInterruptionTaint("aws-node-termination-handler/spot-itn");
+
+class AwsProvider final : public Provider {
+ public:
+  AwsProvider(HttpClient& http, Config config, Discovery discovery, Duration refresh)
+      : account_(http, std::move(config), std::move(discovery), refresh),
+        delay_(std::min<Duration>(2s, refresh), refresh) {}
+
+  ProviderTraits traits() const override {
+    ProviderTraits traits{.option_prefix = fmt::format("{}autoscaling-options/", kTemplatePrefix),
+                          .gpu_label = Symbol("k8s.amazonaws.com/accelerator")};
+    for (const std::string_view label : std::initializer_list<std::string_view>{
+             kNodeGroupLabel, kDiskZoneLabel, "alpha.eksctl.io/instance-id",
+             "alpha.eksctl.io/nodegroup-name", "k8s.amazonaws.com/eniConfig", "lifecycle",
+             "topology.k8s.aws/zone-id", "nodegroup-name"}) {
+      traits.balancing_ignored_labels.emplace_back(label);
+    }
+    return traits;
+  }
+
+  void start(GroupSink& sink) override {
+    account_.reporter.emplace(sink);
+    scope_.spawn(keep_listing(account_.loop, sink,
+                              {.refresh = [this] { return refresh(); },
+                               .pause = [this] { return pause(); },
+                               .longest_retry = account_.refresh}));
+  }
+
+  void time_calls(const CallObserver& observer) override {
+    account_.client.wire().observer = observer;
+  }
+
+  void track(const std::vector<GroupId>& groups) override {
+    managed_ = {groups.begin(), groups.end()};
+    for (const auto& [id, group] : groups_) group->view().track(managed_.contains(id));
+    account_.schedule_changed.notify();
+  }
+
+  void interpret(Node& node) const override {
+    node.preempted = node.taint(kInterruptionTaint) != nullptr;
+    const std::string id = lower(trim(node.provider_id.str()));
+    if (!id.starts_with("aws:")) return;
+    const std::string_view last = split(id, '/').back();
+    if (last.starts_with("i-")) {
+      node.provider_id = provider_id_of(last);
+    } else if (!last.starts_with("fargate") && !last.starts_with("hyperpod")) {
+      // Without an ID it may be any instance's Node, so none is removed for lacking one.
+      spdlog::warn("Node {} has the provider ID {:?}, which is not aws:///<zone>/<instance ID>",
+                   node.name, node.provider_id.str());
+      node.provider_id = {};
+    }
+  }
+
+  void node_changed(const ProviderId& id) override {
+    const std::string_view instance = split(id.str(), '/').back();
+    if (!instance.starts_with("i-")) return;
+    for (const auto& [name, group] : groups_) {
+      if (group->view().asg().find(instance) != nullptr)
+        return group->read_within(kAfterNodeChange);
+    }
+    for (const auto& [name, group] : groups_) group->read_within(kAfterStrangeNode);
+  }
+
+  Task<Result<>> grow(GrowGroup order) override { return carry_out(std::move(order)); }
+  Task<Result<>> remove(RemoveInstances order) override { return carry_out(std::move(order)); }
+  Task<Result<>> withdraw(WithdrawOrders order) override { return carry_out(std::move(order)); }
+
+ private:
+  template <typename Order>
+  Task<Result<>> carry_out(Order order) {
+    const auto found = groups_.find(order.group);
+    if (found == groups_.end())
+      co_return fail(ErrorKind::kNotFound, "there is no group {}", order.group);
+    const std::shared_ptr<ScalingGroup> group = found->second;
+    co_return co_await group->carry_out(std::move(order));
+  }
+
+  // Every order reads afresh, so a short spell of throttling need not stop them all.
+  Task<Result<>> refresh() {
+    const Instant now = account_.loop.now();
+    const Result<> outcome = co_await (now + kGathering >= next_listing_ ? list_all() : read_due());
+    if (outcome) {
+      failing_since_ = kNever;
+      delay_.reset();
+      co_return outcome;
+    }
+    failing_since_ = std::min(failing_since_, now);
+    const bool is_tolerable =
+        has_listed_ && may_pass(outcome.error()) && now < failing_since_ + account_.refresh;
+    if (!is_tolerable) next_listing_ = now;
+    co_return is_tolerable ? Result<>() : outcome;
+  }
+
+  Task<> pause() {
+    EventLoop& loop = account_.loop;
+    co_await loop.sleep(failing_since_ == kNever ? std::min(kGathering, account_.refresh)
+                                                 : delay_.next());
+    for (;;) {
+      Instant due = next_listing_;
+      for (const auto& [id, group] : groups_) due = std::min(due, group->next_read());
+      if (due <= loop.now()) co_return;
+      co_await account_.schedule_changed.wait(due - loop.now());
+    }
+  }
+
+  Task<Result<>> list_all() {
+    EventLoop& loop = account_.loop;
+    const Instant began = loop.now();
+    if (Result<> read = co_await read_groups({}); !read) co_return read;
+    next_listing_ =
+        began +
+        account_.refresh * std::max<std::int64_t>(1, std::ssize(groups_) / kGroupsListedPerRefresh);
+
+    // Or the first pods would go to whichever group was described first.
+    const auto is_described = [](const auto& entry) { return entry.second->view().is_described(); };
+    const Instant deadline = loop.now() + kFirstLookUpTime;
+    while (!has_listed_ && !std::ranges::all_of(groups_, is_described) && loop.now() < deadline) {
+      co_await loop.sleep(20ms);
+    }
+    has_listed_ = true;
+    co_return {};
+  }
+
+  Task<Result<>> read_due() {
+    const Instant horizon = account_.loop.now() + kGathering;
+    std::vector<std::vector<std::string>> batches;
+    for (const auto& [id, group] : groups_) {
+      if (group->next_read() > horizon) continue;
+      if (batches.empty() || batches.back().size() == kPageSize) batches.emplace_back();
+      batches.back().push_back(id.str());
+    }
+    for (const auto& names : batches) {
+      if (Result<> read = co_await read_groups(names); !read) co_return read;
+    }
+    co_return {};
+  }
+
+  // All, if there are no names.
+  Task<Result<>> read_groups(std::vector<std::string> names) {
+    const Instant asked_at = account_.loop.now();
+    auto found = co_await account_.describe(Lane::kListing, names);
+    if (!found) co_return std::unexpected(found.error());
+
+    std::set<std::string> absent(names.begin(), names.end());
+    if (names.empty()) {
+      for (const auto& [id, group] : groups_) absent.insert(id.str());
+    }
+    for (Asg& asg : *found) {
+      absent.erase(asg.name);
+      adopt(std::move(asg), asked_at);
+    }
+    for (const std::string& name : absent) {
+      if (const auto gone = groups_.extract(GroupId(name))) gone.mapped()->view().retire();
+    }
+    for (const auto& [name, bounds] : account_.discovery.named()) {
+      if (groups_.contains(GroupId(name))) continue;
+      account_.reporter->seen(missing_group(name, bounds,
+                                            fmt::format("{} has no Auto Scaling group of this name",
+                                                        account_.client.config().region)));
+    }
+    co_return {};
+  }
+
+  void adopt(Asg asg, Instant asked_at) {
+    const GroupId id(asg.name);
+    std::shared_ptr<ScalingGroup>& group = groups_[id];
+    if (!group || group->view().is_retired()) group = std::make_shared<ScalingGroup>(account_, asg);
+    group->listed(std::move(asg), asked_at);
+    group->view().track(managed_.contains(id));
+  }
+
+  Account account_;
+  std::map<GroupId, std::shared_ptr<ScalingGroup>> groups_;  // An order keeps its group alive.
+  std::set<GroupId> managed_;
+  Instant next_listing_;
+  bool has_listed_ = false;
+  Instant failing_since_ = kNever;
+  RetryDelay delay_;
+  Scope scope_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Provider>> make_provider(HttpClient& http, const Options& options) {
+  auto discovery = Discovery::parse(options.nodes, options.discovery);
+  if (!discovery) return std::unexpected(discovery.error());
+  auto config = load_config(options.cloud_config, options.environment);
+  if (!config) return std::unexpected(config.error());
+  return std::make_unique<AwsProvider>(http, std::move(*config), std::move(*discovery),
+                                       options.refresh);
+}
+
+}  // namespace bellows::aws
