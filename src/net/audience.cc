@@ -18,6 +18,13 @@ bool is_confidential(const std::string& url) {
   return origin && (origin->is_tls || origin->is_loopback());
 }
 
+bool may_carry_credential(const std::string& url, bool is_direct) {
+  const std::string host = credential_origin(url).value_or(Origin()).host;
+  const bool is_agent =
+      host == "169.254.170.2" || host == "169.254.170.23" || host == "[fd00:ec2::23]";
+  return is_confidential(url) || (is_direct && is_agent);
+}
+
 Result<> check_audience(const std::string& url, std::initializer_list<std::string> endpoints) {
   const Result<Origin> origin = credential_origin(url);
   if (!origin) return invalid("refusing a link that is {}", origin.error().message);

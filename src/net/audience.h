@@ -16,6 +16,10 @@ Result<Origin> credential_origin(const std::string& url);
 // Whether what is sent there travels over TLS, or never leaves this machine.
 bool is_confidential(const std::string& url);
 
+// The same, or without a proxy to the credential agent of ECS or of EKS Pod Identity. Each runs on
+// this machine, at a fixed address that is not routed, and has no TLS.
+bool may_carry_credential(const std::string& url, bool is_direct);
+
 // Fails unless the URL has the scheme, host and port of one of the configured endpoints.
 Result<> check_audience(const std::string& url, std::initializer_list<std::string> endpoints);
 

@@ -255,7 +255,8 @@ Task<Result<HttpResponse>> HttpClient::send(HttpRequest request) {
     if (has_line_break(name) || has_line_break(value)) {
       co_return invalid("a request header holds a line break");
     }
-    if (lower(name) == "authorization" && !is_confidential(request.url)) {
+    if (lower(name) == "authorization" &&
+        !may_carry_credential(request.url, request.route.direct)) {
       co_return invalid("refusing to send a credential to {} without TLS", origin->host);
     }
   }

@@ -23,6 +23,12 @@ TEST(Audience, IsTheEndpointsSchemeHostAndPort) {
   }
 }
 
+TEST(Audience, OnlyTheNodesOwnAgentIsTrustedWithoutTls) {
+  EXPECT_TRUE(may_carry_credential("http://169.254.170.23/v1/credentials", true));
+  EXPECT_FALSE(may_carry_credential("http://169.254.170.23/v1/credentials", false));
+  EXPECT_FALSE(may_carry_credential("http://169.254.170.23.invalid/", true));
+}
+
 TEST(Audience, NoTokenLeavesTheMachineInClear) {
   EventLoop loop;
   HttpClient http(loop);
