@@ -40,7 +40,7 @@ class SigningIn : public testing::Test {
     const std::size_t start = header.find('=') + 1;
     const std::string signer = header.substr(start, header.find('/') - start);
     if (form["Action"].starts_with("Assume")) {
-      return {.body = fmt::format("<R><{}Result><Credentials><AccessKeyId>{}{}{}-{}</"
+      return {.body = fmt::format("<R><{0}Result><Credentials><AccessKeyId>{1}{2}{3}-{4}</"
                                   "AccessKeyId><SecretAccessKey>s</SecretAccessKey>"
                                   "</Credentials></{0}Result></R>",
                                   form["Action"], signer, form["WebIdentityToken"],

@@ -12,8 +12,8 @@ from typing import Any
 import botocore.session
 from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
-from botocore.config import Config
 from botocore.credentials import Credentials
+from botocore.endpoint_provider import EndpointProvider
 from botocore.model import Shape
 
 Case = dict[str, Any]
@@ -33,12 +33,10 @@ def authorization(case: Case) -> str:
 
 
 def endpoint(case: Case) -> str:
-    config = Config(use_fips_endpoint=case["fips"], use_dualstack_endpoint=case["dual"])
-    client = SESSION.create_client(
-        case["service"], case["region"], config=config.merge(Config(ignore_configured_endpoint_urls=True)),
-        aws_access_key_id="none", aws_secret_access_key="none")
-    operation = client.meta.service_model.operation_model(client.meta.service_model.operation_names[0])
-    return str(client._ruleset_resolver.construct_endpoint(operation, {}, {}).url)
+    loader = SESSION.get_component("data_loader")
+    rules = EndpointProvider(loader.load_service_model(case["service"], "endpoint-rule-set-1"),
+                             loader.load_data("partitions"))
+    return str(rules.resolve_endpoint(Region=case["region"], UseFIPS=case["fips"], UseDualStack=case["dual"]).url)
 
 
 def has_path(shape: Shape, path: list[str], is_ec2: bool) -> bool:

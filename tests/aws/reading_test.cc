@@ -131,10 +131,12 @@ TEST_F(OnMoto, RequirementsArePassedOnWholeAndEveryCallFitsBotocoresModels) {
 }
 
 TEST_F(OnMoto, AnEksNodeGroupOverridesTheTagsAndItsLackSparesTheOthers) {
-  aws->moto.post("eks", "/clusters",
-                 R"({"name": "prod", "roleArn": "r", "resourcesVpcConfig": {}})");
+  aws->moto.post(
+      "eks", "/clusters",
+      R"({"name": "prod", "roleArn": "arn:aws:iam::123456789012:role/eks", "resourcesVpcConfig": {}})");
   aws->moto.post("eks", "/clusters/prod/node-groups",
-                 R"({"nodegroupName": "web", "nodeRole": "r", "subnets": ["s"],
+                 R"({"nodegroupName": "web", "subnets": ["s"],
+      "nodeRole": "arn:aws:iam::123456789012:role/node",
       "capacityType": "SPOT", "diskSize": 50, "labels": {"team": "eks"},
       "taints": [{"key": "bare", "effect": "PREFER_NO_SCHEDULE"}],
       "tags": {"k8s.io/cluster-autoscaler/node-template/resources/a.io/dongle": "3"}})");

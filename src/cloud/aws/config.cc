@@ -3,7 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include "base/text.h"
-#include "net/encoding.h"
+#include "net/audience.h"
 #include "net/file.h"
 
 namespace bellows::aws {
@@ -58,6 +58,8 @@ Result<std::string> checked_url(std::string_view place, std::string url) {
   if (url.find_first_of("?#@") != std::string::npos) {
     return invalid("{}: an endpoint has no user, query or fragment", place);
   }
+  if (!is_confidential(url))
+    return invalid("{}: only loopback may be reached without https", place);
   while (url.ends_with('/')) url.pop_back();
   return url;
 }

@@ -1,7 +1,7 @@
 #include "cloud/aws/identity.h"
 
 #include "base/text.h"
-#include "net/encoding.h"
+#include "net/audience.h"
 
 namespace bellows::aws {
 namespace {
@@ -24,9 +24,7 @@ Result<Identity> from_container(const Environment& environment) {
       path.empty() ? value_of(environment, {kFullUri}) : "http://169.254.170.2" + path;
   const auto origin = origin_of(url);
   if (!origin) return within(kFullUri, origin.error());
-  const bool is_agent = origin->host == "169.254.170.2" || origin->host == "169.254.170.23" ||
-                        origin->host == "[fd00:ec2::23]";
-  if (!origin->is_tls && !origin->is_loopback() && !is_agent) {
+  if (!may_carry_credential(url, /*is_direct=*/true)) {
     return invalid("{}: plain http may only reach loopback or the agent of ECS or EKS", kFullUri);
   }
   return Identity{
