@@ -17,7 +17,7 @@ bellows_library(net FOLDER net HEADERS shell_headers
 bellows_library(kube FOLDER kube HEADERS shell_headers
   USES model net nlohmann_json::nlohmann_json simdjson::simdjson yaml-cpp)
 
-bellows_library(cloud FOLDER cloud HEADERS shell_headers USES kube pugixml::pugixml)
+bellows_library(cloud FOLDER cloud HEADERS shell_headers USES kube PkgConfig::re2 pugixml::pugixml)
 
 bellows_library(sim FOLDER sim EXCEPT whatif HEADERS core_headers USES control)
 

@@ -3,7 +3,7 @@ image: ""
 imagePullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# Required: aws, azure or clusterapi.
+# Required: aws, azure, clusterapi or gce.
 cloudProvider: ""
 
 # Each is one --node-group-auto-discovery, such as label:autoscaled=true.
@@ -67,6 +67,16 @@ clusterapi:
     - gcpmachinetemplates
     - openstackmachinetemplates
     - vspheremachinetemplates
+
+gce:
+  # Each is asked of the metadata server if it is empty.
+  projectID: ""
+  zone: ""
+  regional: false  # Look for groups in every zone of the region.
+  # A Secret with a service-account key or an external-account configuration under the key
+  # `credentials.json`. Without it, tokens come from the metadata server.
+  credentialsSecret: ""
+  serviceAccount: ""  # With GKE's Workload Identity: the address of the Google service account.
 
 replicas: 2
 resources:

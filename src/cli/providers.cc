@@ -9,13 +9,14 @@
 #include "cloud/aws/aws.h"
 #include "cloud/azure/azure.h"
 #include "cloud/clusterapi/clusterapi.h"
+#include "cloud/gce/gce.h"
 
 namespace bellows::cli {
 namespace {
 
 constexpr std::string_view kLacking =
     "alicloud baiducloud bizflycloud brightbox cherryservers civo cloudstack coreweave "
-    "digitalocean equinixmetal exoscale externalgrpc gce hetzner huaweicloud ionoscloud kamatera "
+    "digitalocean equinixmetal exoscale externalgrpc hetzner huaweicloud ionoscloud kamatera "
     "kubemark kwok linode magnum oci openshift ovhcloud packet rancher scaleway tencentcloud utho "
     "volcengine vultr";
 
@@ -23,9 +24,11 @@ constexpr std::string_view kLacking =
 template <typename Options>
 ProviderFactory cloud_factory(const ProviderOptions& given,
                               Result<std::unique_ptr<Provider>> (*make)(HttpClient&,
-                                                                        const Options&)) {
-  Options options{
-      .cloud_config = given.cloud_config, .nodes = given.nodes, .discovery = given.discovery};
+                                                                        const Options&),
+                              Options options = {}) {
+  options.cloud_config = given.cloud_config;
+  options.nodes = given.nodes;
+  options.discovery = given.discovery;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view pair = *entry;
     const std::size_t equals = pair.find('=');
@@ -57,6 +60,15 @@ Result<ProviderFactory> clusterapi_factory(const ProviderOptions& given,
 
 }  // namespace
 
+std::string default_provider(const ProviderOptions& options) {
+  const auto is_for_gce = [](std::string_view spec) {
+    return spec.starts_with("mig:") || spec.contains("/instanceGroups/");
+  };
+  const bool is_meant = std::ranges::any_of(options.nodes, is_for_gce) ||
+                        std::ranges::any_of(options.discovery, is_for_gce);
+  return is_meant ? "gce" : "";
+}
+
 std::string environment_variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
@@ -65,11 +77,11 @@ std::string environment_variable(const char* name) {
 Value provider_name(std::string& field) {
   return {"string", "", [&field](std::string_view given) -> Result<> {
             if (std::ranges::count(split(kLacking, ' '), given) > 0) {
-              return invalid("bellows lacks the {} provider; it has aws, azure and clusterapi",
+              return invalid("bellows lacks the {} provider; it has aws, azure, clusterapi and gce",
                              given);
             }
             field = lower(given);
-            return choice({"aws", "azure", "clusterapi"}, nullptr).read(given);
+            return choice({"aws", "azure", "clusterapi", "gce"}, nullptr).read(given);
           }};
 }
 
@@ -77,6 +89,12 @@ Result<ProviderFactory> provider_factory(const ProviderOptions& options,
                                          const KubeClientOptions& client) {
   if (options.name == "aws") return cloud_factory(options, aws::make_provider);
   if (options.name == "azure") return cloud_factory(options, azure::make_provider);
+  if (options.name == "gce") {
+    return cloud_factory(options, gce::make_provider,
+                         {.regional = options.regional,
+                          .user_agent = options.user_agent,
+                          .refresh = options.scan_interval});
+  }
   return clusterapi_factory(options, client);
 }
 

@@ -14,7 +14,14 @@ struct ProviderOptions {
   bool cloud_config_is_authoritative = false;
   std::vector<std::string> nodes;
   std::vector<std::string> discovery;
+  bool regional = false;
+  std::string user_agent = "bellows";
+  Duration scan_interval{};
 };
+
+// Upstream's default provider is gce. Here it takes a spec that only gce reads to choose it, so
+// that a forgotten flag never sends a request to a metadata server.
+std::string default_provider(const ProviderOptions& options);
 
 // The value of --cloud-provider. Upstream's other providers are refused by name.
 Value provider_name(std::string& field);

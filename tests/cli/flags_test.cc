@@ -146,9 +146,12 @@ TEST(Flags, OfAksEngineAreAccepted) {
 TEST(Flags, OfUpstreamAllParseAndKeepTheirDefaults) {
   std::ifstream file(BELLOWS_SOURCE_DIR "/../shared/contract/flags.tsv");
   if (!file) GTEST_SKIP() << "needs ../shared/contract/flags.tsv";
-  const std::set<std::string_view> refused{"cloud-provider"};
-  const std::set<std::string_view> other_default{"expander", "enforce-node-group-min-size",
-                                                 "max-drain-parallelism", "kube-client-qps"};
+  const std::set<std::string_view> other_default{"expander",
+                                                 "enforce-node-group-min-size",
+                                                 "max-drain-parallelism",
+                                                 "kube-client-qps",
+                                                 "cloud-provider",
+                                                 "user-agent"};
   Configuration unused;
   std::map<std::string_view, Value> ours;
   for (const Section& section : daemon_flags(unused)) {
@@ -168,8 +171,8 @@ TEST(Flags, OfUpstreamAllParseAndKeepTheirDefaults) {
     const std::string_view type = columns[1].starts_with("string-list") ? "list" : columns[1];
     EXPECT_EQ(value.type, name == "version" ? "bool" : type) << name;
     if (columns[2].empty()) continue;
-    EXPECT_EQ(value.read(columns[2]).has_value(), !refused.contains(name)) << name;
-    if (value.fate == Fate::kWorks && !refused.contains(name) && !other_default.contains(name)) {
+    EXPECT_TRUE(value.read(columns[2])) << name;
+    if (value.fate == Fate::kWorks && !other_default.contains(name)) {
       EXPECT_EQ(value.initial, columns[2]) << name;
     }
   }

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/install/permissions.h"
 #include "daemon/report/metrics.h"
+#include "net/encoding.h"
 #include "tests/install/manifests.h"
 
 namespace bellows::playground {
@@ -76,6 +77,18 @@ TEST(Chart, GrantsOnlyClusterApiInAManagementCluster) {
   EXPECT_TRUE(chart.output.contains("--namespace=kube-system"));
   EXPECT_TRUE(chart.output.contains("--kubeconfig=/etc/bellows/kubeconfig/value")) << chart.errors;
   for (const std::string& grant : grants(chart)) EXPECT_TRUE(grant.contains("cluster.x-k8s.io"));
+}
+
+TEST(Chart, GivesGceItsProjectAndCredentials) {
+  const Finished chart = render_chart(
+      {{"cloudProvider", "gce"}, {"gce", {{"projectID", "one"}, {"credentialsSecret", "key"}}}});
+  EXPECT_EQ(base64_decode(text_at(object_in(chart, "Secret"), {"data", "gce.conf"})),
+            "[global]\nproject-id = one\nlocal-zone = \n");
+  const Json container = container_of(object_in(chart, "Deployment"));
+  EXPECT_TRUE(to_text(container["args"]).contains("--cloud-config=/etc/bellows/gce/gce.conf"));
+  EXPECT_EQ(container["volumeMounts"][0]["mountPath"], "/etc/bellows/gce");
+  EXPECT_EQ(container["volumeMounts"][1]["mountPath"], "/etc/bellows/google");
+  EXPECT_EQ(container["env"][0]["value"], "/etc/bellows/google/credentials.json");
 }
 
 TEST(Chart, TextStaysText) {

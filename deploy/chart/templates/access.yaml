@@ -14,6 +14,10 @@ kind: ServiceAccount
   annotations:
     eks.amazonaws.com/role-arn: {{ quote .Values.aws.roleARN }}
 {{- end }}
+{{- if and (eq .Values.cloudProvider "gce") .Values.gce.serviceAccount }}
+  annotations:
+    iam.gke.io/gcp-service-account: {{ quote .Values.gce.serviceAccount }}
+{{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -10,6 +10,15 @@
 {{- if eq .Values.cloudProvider "aws" }}
 {{- $environment = prepend $environment (dict "name" "AWS_REGION" "value" (required "aws.region is needed" .Values.aws.region)) }}
 {{- end }}
+{{- /* Secrets by the folder of /etc/bellows that they are mounted at. */}}
+{{- $mounts := deepCopy $kubeconfigs }}
+{{- if eq .Values.cloudProvider "gce" }}
+{{- $_ := set $mounts "gce" .Release.Name }}
+{{- with .Values.gce.credentialsSecret }}
+{{- $_ := set $mounts "google" . }}
+{{- $environment = prepend $environment (dict "name" "GOOGLE_APPLICATION_CREDENTIALS" "value" "/etc/bellows/google/credentials.json") }}
+{{- end }}
+{{- end }}
 {{- if and (eq .Values.cloudProvider "azure") (eq .Values.azure.identity "managed") }}
 {{- $environment = concat (list
       (dict "name" "ARM_USE_MANAGED_IDENTITY_EXTENSION" "value" "true")
@@ -83,6 +92,10 @@ spec:
             {{- if hasKey $kubeconfigs "kubeconfig" }}
             - --clusterapi-cloud-config-authoritative
             {{- end }}
+            {{- if eq .Values.cloudProvider "gce" }}
+            - --cloud-config=/etc/bellows/gce/gce.conf
+            - --regional={{ .Values.gce.regional }}
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -110,17 +123,17 @@ spec:
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
-      {{- if or $kubeconfigs .Values.extraVolumes }}
+      {{- if or $mounts .Values.extraVolumes }}
           volumeMounts:
-            {{- range $flag, $_ := $kubeconfigs }}
-            - {name: {{ $flag }}, mountPath: /etc/bellows/{{ $flag }}, readOnly: true}
+            {{- range $name, $_ := $mounts }}
+            - {name: {{ $name }}, mountPath: /etc/bellows/{{ $name }}, readOnly: true}
             {{- end }}
             {{- range .Values.extraVolumeMounts }}
             - {{ toJson . }}
             {{- end }}
       volumes:
-        {{- range $flag, $secret := $kubeconfigs }}
-        - {name: {{ $flag }}, secret: {secretName: {{ quote $secret }}}}
+        {{- range $name, $secret := $mounts }}
+        - {name: {{ $name }}, secret: {secretName: {{ quote $secret }}}}
         {{- end }}
         {{- range .Values.extraVolumes }}
         - {{ toJson . }}

@@ -16,3 +16,10 @@ data:
   {{- end }}
   {{- end }}
 {{- end }}
+{{- if eq .Values.cloudProvider "gce" -}}
+apiVersion: v1
+kind: Secret
+{{ include "bellows.metadata" . }}
+data:
+  gce.conf: {{ printf "[global]\nproject-id = %s\nlocal-zone = %s\n" .Values.gce.projectID .Values.gce.zone | b64enc | quote }}
+{{- end }}

@@ -30,6 +30,10 @@ constexpr Advice kAdvice[] = {
      "Check that --cloud-config names the cluster that holds Cluster API's objects, and that "
      "bellows may list and watch them there.",
      "Annotate it capacity.cluster-autoscaler.kubernetes.io/cpu and /memory."},
+    {"gce", "Google",
+     "Check the specs, GOOGLE_APPLICATION_CREDENTIALS and --cloud-config, and that the account has "
+     "compute.instanceGroupManagers.list in the project.",
+     "Correct the template's kube-env, or grant compute.machineTypes.get."},
 };
 
 class Doctor final : public Command {

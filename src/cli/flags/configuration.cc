@@ -16,21 +16,27 @@ Section access(Configuration& into) {
       "Cluster and provider",
       {
           {"cloud-provider", provider_name(provider.name),
-           "`aws`, `azure` or `clusterapi`. Any other provider is refused by name."},
+           "`aws`, `azure`, `clusterapi` or `gce`. Any other provider is refused by name. Without "
+           "it, a `mig:` spec or an instance group's URL in `--nodes` means `gce`."},
           {"cloud-config", text(provider.cloud_config),
-           "AWS's endpoint overrides, Azure's `azure.json`, or the kubeconfig of Cluster API's "
+           "AWS's endpoint overrides, Azure's `azure.json`, GCE's `gce.conf`, or the kubeconfig of "
+           "Cluster API's "
            "management cluster."},
           {"clusterapi-cloud-config-authoritative", boolean(provider.cloud_config_is_authoritative),
            "Without `--cloud-config`, the pod's own cluster is the management cluster, even if "
            "`--kubeconfig` names another."},
           {"nodes", list(provider.nodes),
-           "`MIN:MAX:NAME` of an AWS or Azure group to manage. Cluster API groups take their "
+           "`MIN:MAX:NAME` of an AWS, Azure or GCE group to manage. Cluster API groups take their "
            "bounds from "
            "annotations or rules."},
           {"node-group-auto-discovery", list(provider.discovery),
-           "Which groups to manage: `asg:tag=KEY,...` on AWS, `label:KEY=VALUE,...` on Azure, "
+           "Which groups to manage: `asg:tag=KEY,...` on AWS, `mig:namePrefix=PREFIX,...` on GCE, "
+           "`label:KEY=VALUE,...` on Azure, "
            "`clusterapi:KEY=VALUE,...` on "
            "Cluster API."},
+          {"regional", boolean(provider.regional),
+           "On GCE, look for groups in every zone of the region."},
+          {"user-agent", text(provider.user_agent), "The `User-Agent` of requests to GCE."},
           {"kubeconfig", text(daemon.cluster.kubeconfig),
            "The cluster to scale. Without it, the daemon uses its pod's service account."},
           {"kubernetes", text(daemon.cluster.server),
@@ -337,8 +343,11 @@ FlagTable daemon_flags(Configuration& into) {
 Result<> settle(Configuration& configuration, const CommandLine& line) {
   DaemonOptions& daemon = configuration.daemon;
   ScaleUpOptions& up = daemon.core.scale_up;
-  if (configuration.provider.name.empty()) {
-    return invalid("--cloud-provider is missing; it is aws, azure or clusterapi");
+  ProviderOptions& provider = configuration.provider;
+  provider.scan_interval = daemon.core.scan_interval;
+  if (provider.name.empty()) provider.name = default_provider(provider);
+  if (provider.name.empty()) {
+    return invalid("--cloud-provider is missing; it is aws, azure, clusterapi or gce");
   }
   if (line.given.contains("drain-priority-config") &&
       line.given.contains("max-graceful-termination-sec")) {

@@ -52,8 +52,8 @@ constexpr Needless kNeedless[] = {
      "log-json-info-buffer-size:string"},
     {"Sizes are asked of EC2, and told from the type's name if that is not permitted.",
      "aws-use-static-instance-list:bool"},
-    {"Only providers that bellows lacks read it.",
-     "cluster-name:string user-agent:string regional:bool async-node-groups:bool "
+    {"Only providers that bellows lacks read it.", "cluster-name:string async-node-groups:bool"},
+    {"bellows reads a GCE group's instances when the group has changed, several groups at once.",
      "gce-concurrent-refreshes:int "
      "gce-mig-instances-min-refresh-wait-time:duration bulk-mig-instances-listing-enabled:bool"},
     {"It comes from a library that upstream links, and has nothing to do with scaling.",

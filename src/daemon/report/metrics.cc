@@ -194,6 +194,12 @@ void Metrics::called(const CloudCall& call) {
            Histogram::BucketBoundaries{0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 2, 5,
                                        10, 20, 30, 60})
       .Observe(to_seconds(call.took));
+  if (call.cloud != "gce") return;
+  const std::size_t slash = call.endpoint.find('/');
+  parts_->family<Counter>("gce_request_count", "Requests to Compute Engine.")
+      .Add({{"resource", std::string(call.endpoint.substr(0, slash))},
+            {"verb", std::string(call.endpoint.substr(slash + 1))}})
+      .Increment();
 }
 
 void Metrics::show(const Status& status) {
