@@ -26,7 +26,7 @@ Result<Config> load(Environment environment, const std::string& path = "") {
 
 TEST(Signature, EqualsBotocores) {
   NEEDS_MOTO();
-  std::mt19937 random(7);
+  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed)
   const auto pick = [&](std::initializer_list<const char*> from) {
     return std::string(std::data(from)[random() % from.size()]);
   };
