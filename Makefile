@@ -14,6 +14,7 @@ test: everything lint
 	scripts/setup cluster
 	scripts/setup package
 	scripts/setup promtool
+	scripts/setup browser
 	scripts/setup moto
 	ctest --test-dir build --output-on-failure --no-tests=error -j$(JOBS)
 

@@ -26,6 +26,7 @@ set_source_files_properties(record/recorder.cc PROPERTIES
   COMPILE_DEFINITIONS BELLOWS_VERSION="${PROJECT_VERSION}")
 
 bellows_library(daemon FOLDER daemon HEADERS shell_headers USES record cloud prometheus-cpp::core)
+bellows_embed(daemon daemon/ui/page page_assets.inc)
 
 bellows_library(cli FOLDER cli HEADERS shell_headers USES daemon)
 target_compile_definitions(cli PRIVATE BELLOWS_VERSION="${PROJECT_VERSION}")

@@ -34,7 +34,9 @@ void Stage::start_bellows(Arguments arguments, Environment environment) {
   print("  $ bellows");
   for (const std::string& argument : arguments) print("      " + argument);
   arguments.push_back("--kubeconfig=" + plane.kubeconfig().string());
+  arguments.push_back("--ui-address=" + page_port_.address());
   bellows_.emplace(std::move(arguments), std::move(environment));
+  say(fmt::format("Its status page is at http://{}", page_port_.address()));
   log_relayed_ = 0;
 }
 
@@ -70,6 +72,7 @@ void Stage::finish() {
     say(fmt::format("export KUBECONFIG={}", plane.kubeconfig().string()));
     say(fmt::format("{} scale deployment web --replicas=50", find_tool("kubectl").string()));
     say(fmt::format("curl http://{}/metrics", bellows_->address()));
+    say(fmt::format("open http://{}", page_port_.address()));
     watch_for(Duration::max());
   }
   const Usage usage = bellows_->usage();

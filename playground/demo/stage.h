@@ -48,6 +48,7 @@ class Stage {
   bool keep_running_;
   bool on_terminal_;
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+  Port page_port_;
   std::optional<Bellows> bellows_;
   std::size_t log_relayed_ = 0;
   Picture picture_;

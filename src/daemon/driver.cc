@@ -49,7 +49,7 @@ Result<> Driver::open_ui() {
                                       std::bind_front(&Driver::explain, this)});
   if (!ui) return std::unexpected(ui.error());
   ui_ = *std::move(ui);
-  spdlog::info("Serving explanations on port {}", ui_->port());
+  spdlog::info("Serving explanations and the status page on port {}", ui_->port());
   return {};
 }
 
@@ -142,12 +142,19 @@ void Driver::step() {
   const Instant next_scan = after(now, std::max(options_.core.scan_interval, kReportGap));
   step_timer_.set(std::min(decisions.next_step, next_scan), [this] { step(); });
   for (Action& action : decisions.actions) actions_.spawn(perform(std::move(action)));
-  for (const Notice& notice : decisions.notices) herald_.announce(notice);
+  for (const Notice& notice : decisions.notices) {
+    herald_.announce(notice);
+    if (ui_) ui_->history().note(notice, now);
+  }
   for (const std::string& explanation : decisions.explanations) spdlog::info("{}", explanation);
 
   stepped_.notify();
   if (monitor_ && !gauge_timer_.is_set()) {
-    gauge_timer_.set(kReportGap, [this] { monitor_->show(core_.status()); });
+    gauge_timer_.set(kReportGap, [this] {
+      const Status status = core_.status();
+      monitor_->show(status);
+      if (ui_) ui_->history().sample(status, loop_.now());
+    });
   }
 }
 

@@ -12,5 +12,6 @@ std::string reply_text(const explain::Reply& reply);
 
 // docs/explain.md describes the fields. Adding one keeps the version.
 Json reply_json(const explain::Reply& reply);
+Json price_json(const Price& price);
 
 }  // namespace bellows

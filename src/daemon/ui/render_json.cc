@@ -12,9 +12,7 @@ constexpr int kVersion = 1;
 
 double rounded(double value, double unit) { return std::round(value / unit) / (1 / unit); }
 
-Json json_of(const Price& price) {
-  return {{"monthly", rounded(price.monthly(), 0.01)}, {"source", name_of(price.source)}};
-}
+Json json_of(const Price& price) { return price_json(price); }
 
 Json json_of(const std::optional<Price>& price) { return price ? json_of(*price) : Json(); }
 
@@ -110,6 +108,10 @@ Json json_of(const Answer& answer) {
 }
 
 }  // namespace
+
+Json price_json(const Price& price) {
+  return {{"monthly", rounded(price.monthly(), 0.01)}, {"source", name_of(price.source)}};
+}
 
 Json reply_json(const Reply& reply) {
   Json json = std::visit(Overloaded{[](const std::vector<NodeRow>& nodes) {

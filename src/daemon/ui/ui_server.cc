@@ -8,6 +8,7 @@
 #include <re2/re2.h>
 
 #include "base/text.h"
+#include "daemon/ui/assets.h"
 #include "daemon/ui/render.h"
 #include "daemon/ui/routes.h"
 
@@ -67,13 +68,13 @@ struct UiServer::Parts {
       return fail(ErrorKind::kForbidden,
                   "the Host header must be localhost, an IP address or a name in --ui-host");
     }
-    const bool is_front = request.path == "/";
-    const Result<Question> question = is_front ? Question() : question_in(request);
+    if (std::optional<Page> asset = find_asset(request.path)) return *std::move(asset);
+    if (request.path == "/api/v1/history") return json_page(200, history.json());
+
+    const Result<Question> question = question_in(request);
     if (!question) return std::unexpected(question.error());
     const auto given = request.query.find("format");
-    const std::string format = given != request.query.end() ? given->second
-                               : is_front                   ? "text"
-                                                            : "json";
+    const std::string format = given != request.query.end() ? given->second : "json";
     if (format != "text" && format != "json") return invalid("format is json or text");
 
     const Result<Reply> reply = on_loop(*question);
@@ -99,6 +100,7 @@ struct UiServer::Parts {
   }
 
   std::shared_ptr<const Means> means;  // A job that outlives us finds this gone.
+  History history;
   std::mutex mutex;
   std::atomic<bool> is_closing = false;
   std::unique_ptr<HttpServer> server;
@@ -116,6 +118,8 @@ Result<std::unique_ptr<UiServer>> UiServer::start(const std::string& address, Me
 UiServer::UiServer(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
 UiServer::~UiServer() { parts_->is_closing = true; }
+
+History& UiServer::history() { return parts_->history; }
 
 int UiServer::port() const { return parts_->server->port(); }
 

@@ -7,11 +7,12 @@
 
 #include "base/result.h"
 #include "control/explain/answer.h"
+#include "daemon/ui/history.h"
 
 namespace bellows {
 
-// Serves explanations from threads of its own. The loop only makes each reply, one at a time; it is
-// rendered here.
+// Serves explanations and the status page from threads of its own. The loop only makes each reply,
+// one at a time; it is rendered here.
 class UiServer {
  public:
   struct Means {
@@ -27,6 +28,7 @@ class UiServer {
   ~UiServer();
 
   int port() const;
+  History& history();
 
  private:
   struct Parts;

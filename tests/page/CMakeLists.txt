@@ -1,0 +1,1 @@
+bellows_test(page_test USES playground daemon)
