@@ -5,7 +5,9 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
+#include "plan/anticipation.h"
 #include "plan/buying/buyers.h"
+#include "plan/buying/revision.h"
 #include "plan/buying/seating.h"
 
 namespace bellows {
@@ -15,6 +17,7 @@ using buying::Cart;
 using buying::OfferId;
 using buying::Packer;
 using buying::Problem;
+using buying::Reluctance;
 using buying::Seat;
 using buying::WantId;
 
@@ -44,18 +47,15 @@ bool drop_unused_nodes(const Problem& problem, Draft& draft, bool keep_zones) {
 
 // Each draft starts as the next plan will: with the last draft's nodes there and empty. The one
 // that then needs no more nodes, and no fewer, is stable. It is left in the placement.
-Draft settle(const Problem& problem) {
-  std::optional<buying::Reluctance> reluctance;
-  if (problem.policy.expanders.empty()) reluctance.emplace(problem);
-
+Draft settle(const Problem& problem, const std::optional<Reluctance>& reluctance,
+             std::vector<OfferId> ordered = {}) {
   // A lone pod is known to fit no node by now, and cannot miss the one bought for it.
-  const bool is_lone = problem.pod_count == 1;
-  std::vector<Cart::Item> ordered;
+  const bool is_lone = problem.pod_count == 1 && ordered.empty();
   bool has_detoured = false;
   for (int drafts = 1;; ++drafts) {
     Trial trial(problem.placement);
     Draft draft{Packer(problem), Cart(problem)};
-    for (const Cart::Item& item : ordered) draft.cart.add(item.offer);
+    for (const OfferId offer : ordered) draft.cart.add(offer);
     if (!is_lone) seat(draft.packer);
 
     const std::size_t seated = draft.packer.seats().size();
@@ -75,8 +75,34 @@ Draft settle(const Problem& problem) {
       trial.keep();
       return draft;
     }
-    ordered.assign(draft.cart.items().begin(), draft.cart.items().end());
+    ordered.clear();
+    for (const Cart::Item& item : draft.cart.items()) ordered.push_back(item.offer);
   }
+}
+
+// The draft, or one that serves the same pods and should cost less under the real scheduler.
+Draft revise(const Problem& problem, const std::optional<Reluctance>& reluctance, Draft draft) {
+  const bool is_foregone = problem.pod_count == 1 && problem.wants.size() == problem.demand_count;
+  const auto seeks_others = [&](const Seat& seat) {
+    return !problem.wants[seat.want].shape->affinity.empty();
+  };
+  if (!reluctance || is_foregone || draft.cart.items().empty() ||
+      std::ranges::any_of(draft.packer.seats(), seeks_others)) {
+    return draft;
+  }
+  Trial trial(problem.placement);
+  buying::Revision revision(draft.packer, draft.cart, *reluctance);
+  std::optional<std::vector<OfferId>> nodes = revision.search();
+  if (!nodes) return draft;
+  Draft revised = settle(problem, reluctance, *std::move(nodes));
+  const auto is_served = [&](WantId want) {
+    return revised.packer.left(want) <= draft.packer.left(want);
+  };
+  if (!std::ranges::all_of(problem.order, is_served) || !revision.is_better(revised.cart)) {
+    return draft;
+  }
+  trial.keep();
+  return revised;
 }
 
 bool is_short(const Problem& problem, const Draft& draft) {
@@ -150,7 +176,7 @@ Purchase describe(const Problem& problem, const Draft& draft) {
 
   absl::flat_hash_map<NodeId, OfferId> sellers;
   for (const Cart::Item& item : draft.cart.items()) sellers[item.node] = item.offer;
-  purchase.outcomes.resize(problem.wants.size());
+  purchase.outcomes.resize(problem.demand_count);
   for (const Seat& seat : draft.packer.seats()) {
     Purchase::Outcome& outcome = purchase.outcomes[seat.want];
     if (const auto seller = sellers.find(seat.node); seller != sellers.end()) {
@@ -167,17 +193,26 @@ Purchase describe(const Problem& problem, const Draft& draft) {
 
 Purchase plan_purchase(Cluster& cluster, std::span<const Demand> demands,
                        std::span<const Offer> offers, const PurchasePolicy& policy) {
-  Problem problem(cluster, demands, offers, policy);
+  return plan_purchase(cluster, demands, offers, policy, {});
+}
+
+Purchase plan_purchase(Cluster& cluster, std::span<const Demand> demands,
+                       std::span<const Offer> offers, const PurchasePolicy& policy,
+                       std::span<const Demand> expected) {
+  const Problem problem(cluster, demands, offers, policy, expected);
   if (seat_all_quickly(problem)) {
     Purchase purchase;
     for (const auto& want : problem.wants) purchase.outcomes.push_back({.on_existing = want.count});
+    purchase.outcomes.resize(demands.size());
     return purchase;
   }
+  std::optional<Reluctance> reluctance;
+  if (policy.expanders.empty()) reluctance.emplace(problem);
 
   bool must_serve_in_order = false;
   {
     Trial trial(problem.placement);
-    const Draft draft = settle(problem);
+    const Draft draft = revise(problem, reluctance, settle(problem, reluctance));
     must_serve_in_order = is_out_of_order(problem, draft);
     if (!must_serve_in_order && (draft.cart.items().empty() || !is_short(problem, draft))) {
       trial.keep();
@@ -189,13 +224,13 @@ Purchase plan_purchase(Cluster& cluster, std::span<const Demand> demands,
     Problem in_order = problem;
     in_order.serve_in_order();
     Trial trial(problem.placement);
-    const Draft draft = settle(in_order);
+    const Draft draft = settle(in_order, reluctance);
     if (must_serve_in_order || draft.cart.items().empty()) {
       trial.keep();
       return describe(in_order, draft);
     }
   }
-  return describe(problem, settle(problem));
+  return describe(problem, settle(problem, reluctance));
 }
 
 }  // namespace bellows

@@ -5,7 +5,8 @@
 #include <random>
 
 #include "fit/fit.h"
-#include "plan/purchase.h"
+#include "plan/anticipation.h"
+#include "plan/price_floor.h"
 #include "tests/support/builders.h"
 
 // A cluster with groups for sale and pods waiting, for the tests and the benchmarks of buying.
@@ -15,6 +16,7 @@ struct Market {
   Cluster cluster;
   std::vector<Offer> offers;
   std::vector<Demand> demands;
+  std::vector<Demand> expected;
   PurchasePolicy policy;
 
   // At its list price, with the label pool=<name> unless the labels are given.
@@ -60,7 +62,11 @@ struct Market {
 
   Purchase plan() {
     const Trial trial(cluster.placement());
-    return plan_purchase(cluster, demands, offers, policy);
+    return plan_purchase(cluster, demands, offers, policy, expected);
+  }
+
+  double floor_of(const Purchase& purchase, std::int64_t steps = 1'000'000) {
+    return price_floor(cluster, demands, offers, policy, purchase, steps);
   }
 
   Offer& offer_of(const GroupId& group) { return *std::ranges::find(offers, group, &Offer::group); }

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <numeric>
 
 #include <gtest/gtest.h>
@@ -250,6 +251,76 @@ TEST_F(Buying, FollowsTheArchitectureThatAShapeIsKnownToRunOn) {
   EXPECT_EQ(orders(), (Orders{{"arm", 1}})) << "its own";
 }
 
+TEST_F(Buying, RulingOneArchitectureOutDoesNotVouchForAnother) {
+  sell("amd", 4, 16, Labels{{kArchLabel.str(), "amd64"}}).hourly_price *= 2;
+  sell("arm", 4, 16, Labels{{kArchLabel.str(), "arm64"}});
+  const auto orders_for = [&](Requirement::Operator op, std::vector<Symbol> values) {
+    const NodeSelector affinity{{{.on_labels = {{kArchLabel, op, std::move(values)}}}}};
+    demands = {{Shape(with_rules(make_shape("web", 4000), {.affinity = affinity})), 1}};
+    return orders();
+  };
+  using enum Requirement::Operator;
+  EXPECT_EQ(orders_for(kNotIn, {Symbol("s390x")}), (Orders{{"amd", 1}}));
+  EXPECT_EQ(orders_for(kExists, {}), (Orders{{"amd", 1}}));
+  EXPECT_EQ(orders_for(kIn, {Symbol("amd64"), Symbol("arm64")}), (Orders{{"arm", 1}}));
+}
+
+TEST_F(Buying, ANewRevisionKeepsToItsWorkloadsArchitecture) {
+  sell("amd", 4, 16, Labels{{kArchLabel.str(), "amd64"}}).hourly_price *= 2;
+  sell("arm", 4, 16, Labels{{kArchLabel.str(), "arm64"}});
+  add_full_node(offers[1]);
+  add_full_node(offers[1]);
+  PodShape web = make_shape("web", 4000);
+  web.labels.set(Symbol("pod-template-hash"), Symbol("old"));
+  cluster.placement().add_pod(add_full_node(offers[0]), Shape(web));
+  web.labels.set(Symbol("pod-template-hash"), Symbol("new"));
+  want(web, 1);
+  EXPECT_EQ(orders(), (Orders{{"amd", 1}}));
+}
+
+TEST_F(Buying, NodesThatAPodCannotUseSayNothingOfItsPlatform) {
+  sell("usual", 4, 16, Labels{{kArchLabel.str(), "amd64"}, {kOsLabel.str(), "linux"}});
+  offers[0].hourly_price *= 2;
+  sell("windows", 4, 16, Labels{{kArchLabel.str(), "amd64"}, {kOsLabel.str(), "windows"}});
+  sell("arm", 4, 16, Labels{{kArchLabel.str(), "arm64"}, {kOsLabel.str(), "linux"}});
+  add_full_node(offers[1]);
+  for (const char* name : {"reserved-1", "reserved-2"}) {
+    Node node = make_node(name, 4000, 16 * kGiB, {{kArchLabel.str(), "arm64"}});
+    node.taints = {{.key = Symbol("dedicated"), .effect = Effect::kNoSchedule}};
+    add_node(cluster, node);
+  }
+  want(make_shape("web", 4000), 1);
+  EXPECT_EQ(orders(), (Orders{{"usual", 1}}));
+}
+
+TEST_F(Buying, LeavesRoomForExpectedPodsButBuysNoNodeForThem) {
+  sell("small", 4, 16);
+  sell("large", 16, 64);
+  want(make_shape("web", 2600, 10 * kGiB), 1);
+  EXPECT_EQ(orders(), (Orders{{"small", 1}}));
+  expected = {{demands[0].shape, 40}};
+  EXPECT_EQ(orders(), (Orders{{"large", 1}}));
+  offers[1].is_spot = true;
+  EXPECT_EQ(orders(), (Orders{{"small", 1}}));
+}
+
+TEST_F(Buying, TheFloorKnowsWhatTheSumOfRequestsDoesNot) {
+  const double node = sell("g", 4, 16).hourly_price;
+  sell("spot", 4, 16).hourly_price /= 10;
+  offers[1].is_spot = true;
+  want(make_shape("over-half", 2100, kGiB), 10);
+  EXPECT_NEAR(floor_of(plan()), 10 * node, 0.02 * node);
+  demands = {{Shape(one_to_a_node(make_shape("apart", 100))), 7}};
+  EXPECT_NEAR(floor_of(plan()), 7 * node, 0.02 * node);
+}
+
+TEST_F(Buying, TheFloorWeighsResourcesByScarcityEvenWithoutSteps) {
+  sell("lean", 4, 8).hourly_price = 1;
+  sell("rich", 4, 32).hourly_price = 2;
+  want(make_shape("web", 1000, 4 * kGiB), 24);
+  EXPECT_NEAR(floor_of(plan(), 0), 4 * 1 + 2 * 2, 0.01);
+}
+
 TEST_F(Buying, ObeysEachExpander) {
   sell("snug", 2, 8);
   sell("roomy", 16, 64);
@@ -327,6 +398,78 @@ void fill_at_random(Market& market, std::mt19937& random, bool constrained) {
   const std::vector<std::string_view> chains = {"", "", "least-waste", "random", "least-nodes"};
   market.policy.expanders = parse_expanders(chains[random() % chains.size()]).value();
   market.policy.balance = between(random, 0, 1) == 1;
+}
+
+// The cheapest of all the ways to split a few pods among nodes.
+double optimum(const Market& market) {
+  std::vector<Resources> pods;
+  for (const auto& [shape, count] : market.demands) pods.insert(pods.end(), count, shape->requests);
+  std::vector<double> least(1U << pods.size(), INFINITY);
+  for (unsigned set = 1; set < least.size(); ++set) {
+    Resources sum;
+    for (std::size_t pod = 0; pod < pods.size(); ++pod) {
+      if ((set >> pod & 1U) != 0) sum += pods[pod];
+    }
+    for (const Offer& offer : market.offers) {
+      if (offer.next[0].free().covers(sum)) least[set] = std::min(least[set], offer.hourly_price);
+    }
+    for (unsigned part = (set - 1) & set; part > 0; part = (part - 1) & set) {
+      least[set] = std::min(least[set], least[part] + least[set ^ part]);
+    }
+  }
+  return least.back();
+}
+
+TEST(Floor, IsUnderTheOptimumAndCloseToIt) {
+  double floors = 0;
+  double optima = 0;
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    std::mt19937 random(seed);
+    Market market;
+    for (const int gib : {8, 16, 32}) {
+      market.sell(fmt::format("m{}", gib), 4, gib).hourly_price *= between(random, 8, 12) / 10.;
+    }
+    for (int app = 0; app < 4; ++app) market.want(random_app(random, app, 250), 2);
+    const Purchase purchase = market.plan();
+    const double best = optimum(market);
+    for (const int steps : {0, 3000, 1'000'000}) {
+      EXPECT_LE(market.floor_of(purchase, steps), best + 1e-9) << "seed " << seed;
+    }
+    floors += market.floor_of(purchase);
+    optima += best;
+  }
+  EXPECT_GT(floors, 0.93 * optima);
+}
+
+TEST(Safety, RiskyGroupsSellOnlyWhatTheOthersCannotAndLimitsHold) {
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    SCOPED_TRACE(fmt::format("seed {}", seed));
+    std::mt19937 random(seed);
+    Market market;
+    market.sell("spot", 16, 64).is_spot = true;
+    market.sell("burstable", 4, 32).is_burstable = true;
+    market.sell("arm", 8, 32, Labels{{kArchLabel.str(), "arm64"}});
+    market.sell("windows", 8, 64, Labels{{kOsLabel.str(), "windows"}});
+    for (Offer& offer : market.offers) offer.hourly_price *= between(random, 1, 9) / 10.;
+    const int quota = seed % 2 == 0 ? 10'000 : between(random, 0, 60);
+    market.sell("small", 4, 32).quotas = {{"cores", quota, 4}};
+    market.sell("large", 16, 64).quotas = {{"cores", quota, 16}};
+    const int most = market.offers.back().max_size = between(random, 0, 3);
+    for (int app = between(random, 1, 6); app > 0; --app) {
+      market.want(random_app(random, app, 250), between(random, 1, 10));
+    }
+    market.expected = {{market.demands[0].shape, between(random, 0, 30)}};
+
+    const Purchase purchase = market.plan();
+    Orders orders = orders_of(purchase);
+    const int cores = 4 * orders["small"] + 16 * orders["large"];
+    EXPECT_LE(cores, quota);
+    EXPECT_LE(orders["large"], most);
+    if (orders["spot"] + orders["burstable"] + orders["arm"] + orders["windows"] > 0) {
+      EXPECT_GT(cores + 4, quota) << "another small node was on sale";
+    }
+    EXPECT_LE(market.floor_of(purchase, 50'000), market.price_of(purchase) + 1e-9);
+  }
 }
 
 TEST(Stability, NothingMoreIsBoughtWhileTheNodesAreOnTheirWay) {

@@ -1,6 +1,7 @@
 #include "plan/buying/cart.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include <absl/container/flat_hash_map.h>
 
@@ -137,6 +138,12 @@ bool Cart::buy_from_smallest(const std::vector<OfferId>& offers, Packer& packer,
     while (items_.size() > before) remove(items_.back().node);
   }
   return false;
+}
+
+bool may_share_order(const Problem& problem, OfferId offer, OfferId other) {
+  const double price = problem.offers[offer].hourly_price;
+  return problem.policy.balance ||
+         std::abs(problem.offers[other].hourly_price - price) <= kSamePrice * price;
 }
 
 std::vector<OfferId> with_partners(OfferId offer, const Packer& packer, Cart::Filter allowed,

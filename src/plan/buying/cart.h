@@ -55,6 +55,11 @@ class Cart {
   std::shared_ptr<const std::vector<std::vector<std::size_t>>> quotas_of_;  // By offer.
 };
 
+inline constexpr double kSamePrice = 0.001;  // As a share.
+
+// Whether the cheapest mix lets a similar group sell a node in the offer's place.
+bool may_share_order(const Problem& problem, OfferId offer, OfferId other);
+
 // The offer, and those that may share its order: similar ones that admit the same waiting pods.
 std::vector<OfferId> with_partners(OfferId offer, const Packer& packer, Cart::Filter allowed,
                                    absl::FunctionRef<bool(OfferId)> is_eligible);

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 
 #include "plan/buying/auction.h"
 #include "plan/buying/buyers.h"
@@ -7,7 +6,6 @@
 namespace bellows::buying {
 namespace {
 
-constexpr double kSamePrice = 0.001;
 constexpr std::size_t kLastNodes = 6;
 
 bool buy_one(Auction& auction, Packer& packer, Cart& cart, Cart::Filter allowed) {
@@ -19,11 +17,8 @@ bool buy_one(Auction& auction, Packer& packer, Cart& cart, Cart::Filter allowed)
       auction.winner(packer, [&](OfferId offer) { return cart.preview(offer, packer, allowed); });
   if (!winner) return false;
 
-  const double price = problem.offers[*winner].hourly_price;
   const auto is_eligible = [&](OfferId other) {
-    return cart.size(other) < cart.size(*winner) &&
-           (problem.policy.balance ||
-            std::abs(problem.offers[other].hourly_price - price) <= kSamePrice * price);
+    return cart.size(other) < cart.size(*winner) && may_share_order(problem, *winner, other);
   };
   return cart.buy_from_smallest(with_partners(*winner, packer, allowed, is_eligible), packer,
                                 allowed);

@@ -11,6 +11,41 @@ constexpr std::size_t kShortlist = 64;
 
 bool anything(WantId) { return true; }
 
+double share(std::int64_t part, std::int64_t whole) {
+  return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
+}
+
+// Whether a resource that a Load leaves out would run short before CPU and memory do.
+bool is_bound_otherwise(const Resources& requests, const Resources& all) {
+  if (requests.extended.empty() && requests.ephemeral_storage == 0) return false;
+  const double usual = std::max(share(requests.cpu, all.cpu), share(requests.memory, all.memory));
+  const Symbol gpu = gpu_resource(requests);
+  return share(requests.ephemeral_storage, all.ephemeral_storage) > usual ||
+         std::ranges::any_of(requests.extended, [&](const auto& each) {
+           return each.first != gpu && share(each.second, all.get(each.first)) > usual;
+         });
+}
+
+// The pod that takes the most of what the node has the most left of, in every resource.
+WantId choose_by_all_resources(std::span<const WantId> shortlist, const Problem& problem,
+                               NodeId node) {
+  const Resources& all = problem.placement.node(node).allocatable;
+  const Resources free = all - problem.placement.requested(node);
+  const auto along = [](std::int64_t wanted, std::int64_t left, std::int64_t whole) {
+    return share(wanted, whole) * share(left, whole);
+  };
+  return std::ranges::max(shortlist, {}, [&](WantId want) {
+    const Resources& requests = problem.wants[want].shape->requests;
+    double score = along(requests.cpu, free.cpu, all.cpu) +
+                   along(requests.memory, free.memory, all.memory) +
+                   along(requests.ephemeral_storage, free.ephemeral_storage, all.ephemeral_storage);
+    for (const auto& [name, amount] : requests.extended) {
+      score += along(amount, free.get(name), all.get(name));
+    }
+    return score;
+  });
+}
+
 }  // namespace
 
 Packer::Packer(const Problem& problem) : problem_(&problem), is_refused_(problem.wants.size()) {
@@ -100,6 +135,14 @@ Fill Packer::fill(NodeId node, WantFilter allowed) {
     is_refused_[want] = 0;
     return true;
   };
+  const Resources& all = problem_->placement.node(node).allocatable;
+  bool weighs_all = false;
+  const auto pick = [&] {
+    weighs_all = weighs_all || std::ranges::any_of(shortlist_, [&](WantId want) {
+                   return is_bound_otherwise(wants[want].shape->requests, all);
+                 });
+    return weighs_all ? choose_by_all_resources(shortlist_, *problem_, node) : choose(room, free);
+  };
 
   for (auto tier = queue_.begin(); tier != queue_.end();) {
     const auto end = std::partition_point(
@@ -109,12 +152,12 @@ Fill Packer::fill(NodeId node, WantFilter allowed) {
       tier = end;
       continue;
     }
-    WantId want = choose(room, free);
+    WantId want = pick();
     if (is_refused(want)) {
       // Refusals come in crowds, and asking about all costs less than choosing again each time.
       std::erase_if(shortlist_, [&](WantId other) { return other == want || is_refused(other); });
       if (shortlist_.empty()) continue;
-      want = choose(room, free);
+      want = pick();
     }
     problem_->placement.add_pod(node, wants[want].shape);
     taken.pods.push_back(want);

@@ -10,6 +10,13 @@
 namespace bellows::buying {
 namespace {
 
+bool mentions(const NodeRules& rules, const Symbol& key) {
+  if (rules.node_selector.find(key) != nullptr) return true;
+  return rules.affinity && std::ranges::any_of(rules.affinity->terms, [&](const NodeTerm& term) {
+           return std::ranges::count(term.on_labels, key, &Requirement::key) > 0;
+         });
+}
+
 std::vector<char> offers_admitting(const PodShape& shape, std::span<const Offer> offers) {
   // A predicted node has no hostname until it is added.
   const bool cannot_tell = mentions(*shape.node_rules, kHostnameLabel);
@@ -35,35 +42,43 @@ bool only_spreads_widely(const PodShape& shape) {
          std::ranges::count(shape.spread, kHostnameLabel, &Spread::topology_key) == 0;
 }
 
-}  // namespace
-
-bool mentions(const NodeRules& rules, const Symbol& key) {
-  if (rules.node_selector.find(key) != nullptr) return true;
-  return rules.affinity && std::ranges::any_of(rules.affinity->terms, [&](const NodeTerm& term) {
-           return std::ranges::count(term.on_labels, key, &Requirement::key) > 0;
+bool keeps_one_to_a_node(const PodShape& shape, const Placement& placement) {
+  return !shape.host_ports.empty() ||
+         std::ranges::any_of(shape.anti_affinity, [&](const AffinityTerm& term) {
+           return term.topology_key == kHostnameLabel && placement.matches(*term.pods, shape);
          });
 }
 
+}  // namespace
+
 Problem::Problem(Cluster& cluster, std::span<const Demand> demands, std::span<const Offer> offered,
-                 const PurchasePolicy& rules)
-    : placement(cluster.placement()), fit(cluster, placement), offers(offered), policy(rules) {
+                 const PurchasePolicy& rules, std::span<const Demand> expected)
+    : placement(cluster.placement()),
+      fit(cluster, placement),
+      offers(offered),
+      policy(rules),
+      demand_count(demands.size()) {
   for (const Offer& offer : offers) rooms.push_back(Load::of(offer.next.front().free()));
 
   absl::flat_hash_map<Interned<NodeRules>, std::size_t> rule_sets;
   absl::flat_hash_map<Symbol, int> domains;
-  for (const Demand& demand : demands) {
+  for (std::size_t index = 0; index < demands.size() + expected.size(); ++index) {
+    const bool waits = index < demands.size();
+    const Demand& demand = waits ? demands[index] : expected[index - demands.size()];
     const PodShape& shape = *demand.shape;
     const auto [rule_set, is_new] = rule_sets.try_emplace(shape.node_rules, admitted_.size());
     if (is_new) admitted_.push_back(offers_admitting(shape, offers));
 
-    Want& want = wants.emplace_back(Want{
-        .shape = demand.shape,
-        .count = std::max(demand.count, 0),
-        .load = Load::of(shape.requests),
-        .rules = rule_set->second,
-        .can_unblock = !shape.affinity.empty() || !shape.spread.empty(),
-        .is_companion =
-            std::ranges::count(shape.affinity, kHostnameLabel, &AffinityTerm::topology_key) > 0});
+    Want& want =
+        wants.emplace_back(Want{.shape = demand.shape,
+                                .count = waits ? std::max(demand.count, 0) : 0,
+                                .expected = waits ? 0 : demand.count,
+                                .load = Load::of(shape.requests),
+                                .rules = rule_set->second,
+                                .can_unblock = !shape.affinity.empty() || !shape.spread.empty(),
+                                .is_companion = std::ranges::count(shape.affinity, kHostnameLabel,
+                                                                   &AffinityTerm::topology_key) > 0,
+                                .is_one_to_a_node = keeps_one_to_a_node(shape, placement)});
     for (OfferId offer = 0; offer < offers.size() && !want.is_for_sale; ++offer) {
       want.is_for_sale = shape.unevaluable.empty() && admits(offer, wants.size() - 1);
     }

@@ -19,10 +19,9 @@ class Reluctance {
   // The architecture, or the operating system.
   struct Platform {
     std::vector<Symbol> of_offer;
-    std::vector<std::vector<Symbol>> known_to_want;  // Empty where any will do.
+    std::vector<std::vector<Symbol>> known_to_want;  // Empty if the offers leave no choice.
 
-    Platform(const Problem& problem, const Symbol& key, const Symbol& beta_key,
-             const Symbol& usual);
+    Platform(const Problem& problem, const Symbol& key, const Symbol& usual);
     bool is_foreign(OfferId offer, WantId want) const;
   };
 

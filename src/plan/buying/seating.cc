@@ -32,6 +32,17 @@ std::optional<NodeId> find_seat(const Problem& problem, WantId want, NodeId star
       start);
 }
 
+// Returns how many found a node.
+int seat_first_fit(const Problem& problem, WantId want, int count) {
+  std::optional<NodeId> node = NodeId{};
+  for (int seated = 0; seated < count; ++seated) {
+    node = find_seat(problem, want, *node);
+    if (!node) return seated;
+    problem.placement.add_pod(*node, problem.wants[want].shape);
+  }
+  return count;
+}
+
 std::vector<Room> usable_rooms(const Placement& placement, const Load& smallest) {
   std::vector<Room> rooms;
   for (const NodeId id : placement.node_ids()) {
@@ -93,12 +104,8 @@ void seat_by_auction(Packer& packer, std::span<const Room> rooms) {
 bool seat_all_quickly(const Problem& problem) {
   Trial trial(problem.placement);
   for (const WantId want : problem.order) {
-    std::optional<NodeId> node = NodeId{};
-    for (int n = 0; n < problem.wants[want].count; ++n) {
-      node = find_seat(problem, want, *node);
-      if (!node) return false;
-      problem.placement.add_pod(*node, problem.wants[want].shape);
-    }
+    const int count = problem.wants[want].count;
+    if (seat_first_fit(problem, want, count) < count) return false;
   }
   trial.keep();
   return true;
@@ -113,13 +120,29 @@ void seat(Packer& packer) {
   // The gaps on busy nodes are used up first, smallest first.
   std::vector<Room> mostly_empty;
   for (const Room& room : usable_rooms(problem.placement, packer.least_load())) {
-    if (2 * room.free.value() > Load::of(room.node->allocatable).value()) {
+    if (is_mostly_empty(problem.placement, room.id)) {
       mostly_empty.push_back(room);
     } else {
       packer.take(room.id);
     }
   }
   seat_by_auction(packer, mostly_empty);
+}
+
+bool is_mostly_empty(const Placement& placement, NodeId node) {
+  return 2 * Load::free_on(placement, node).value() >
+         Load::of(placement.node(node).allocatable).value();
+}
+
+std::vector<std::pair<WantId, int>> expected_without_room(const Problem& problem) {
+  const Trial trial(problem.placement);
+  std::vector<std::pair<WantId, int>> left;
+  for (WantId want = problem.demand_count; want < problem.wants.size(); ++want) {
+    const int count = problem.wants[want].expected;
+    const int seated = seat_first_fit(problem, want, count);
+    if (seated < count) left.emplace_back(want, count - seated);
+  }
+  return left;
 }
 
 }  // namespace bellows::buying

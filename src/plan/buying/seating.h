@@ -10,4 +10,9 @@ bool seat_all_quickly(const Problem& problem);
 // Packs as many pods as it can on the placement's uncordoned nodes, whatever their order.
 void seat(Packer& packer);
 
+bool is_mostly_empty(const Placement& placement, NodeId node);
+
+// How many of each want's expected pods would find no room in the placement.
+std::vector<std::pair<WantId, int>> expected_without_room(const Problem& problem);
+
 }  // namespace bellows::buying
