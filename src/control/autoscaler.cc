@@ -273,8 +273,10 @@ bool Autoscaler::observe(Input input) {
 Decisions Autoscaler::step(Instant now) {
   parts_->turn.begin(now);
   parts_->decide();
+  const std::vector<std::string> appraisals = parts_->scale_up.appraise();
   parts_->turn.reached(after(now, parts_->options.scan_interval));
   Decisions decisions = parts_->turn.end();
+  std::ranges::copy(appraisals, std::back_inserter(decisions.explanations));
   decisions.saw_cluster = parts_->view.is_usable();
   decisions.saw_groups = parts_->fleet.is_listed();
   return decisions;

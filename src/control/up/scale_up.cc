@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/overloaded.h"
+#include "fit/fit.h"
+#include "plan/anticipation.h"
 #include "plan/rehearsal.h"
 
 namespace bellows {
@@ -68,11 +70,15 @@ void ScaleUp::run() {
 
 void ScaleUp::plan_now() {
   ++plans_made_;
-  last_plan_.clear();
+  for (Planned& planned : std::exchange(last_plan_, {})) {
+    if (planned.is_held) continue;
+    misfits_.keep(planned.shape, {std::move(planned.outcome), std::move(planned.why_unhelped)});
+  }
   is_urgent_ = is_stale_ = false;
   planned_at_ = turn_.now();
   plan_again_at_ = kNever;
   if (options_.scale_up.from_zero || fleet_.totals().nodes.ready > 0) plan();
+  misfits_.clear();
   turn_.reached(plan_again_at_);
 }
 
@@ -114,25 +120,32 @@ void ScaleUp::plan() {
 
 void ScaleUp::buy(std::vector<Waiting> waiting, Market& market,
                   std::map<GroupId, Growth>& growths) {
-  std::erase_if(waiting, [&](const Waiting& pods) {
-    const std::optional<std::string> why = mispredictions_.hold(pods.shape);
-    if (why) tell_unhelped(pods.pods, *why);
-    if (why) last_plan_.push_back({.pods = uids_of(pods), .why_unhelped = *why, .is_held = true});
-    return why.has_value();
-  });
+  std::vector<Offer> offers = market.offers();
+  const Trial trial(cluster_.placement());
+  misfits_.check(offers, market.absentees());
+  hold_mispredicted(waiting);
+  expect_arrivals(growths);
+  set_misfits_aside(waiting);
   plan_again_at_ =
       std::min({plan_again_at_, mispredictions_.next_release(), turn_.now() + kRetell});
 
   std::vector<Demand> demands;
   demands.reserve(waiting.size());
   for (const Waiting& pods : waiting) demands.push_back({pods.shape, pods.count()});
-  const std::vector<Offer> offers = market.offers();
-  const Trial trial(cluster_.placement());
-  expect_arrivals(growths);
-  const Purchase purchase = plan_purchase(cluster_, demands, offers, policy_);
+  Purchase purchase = plan_purchase(cluster_, demands, offers, policy_, waiting_.likely_next());
 
-  for (const Purchase::Order& order : purchase.orders) growths[order.group].nodes += order.nodes;
-  if (!purchase.orders.empty()) {
+  const std::optional<Instant> held = top_ups_.hold(offers, purchase, turn_.now());
+  plan_again_at_ = std::min(plan_again_at_, held.value_or(kNever));
+  const bool buys = !held && !purchase.orders.empty();
+  Price price = kFree;
+  bool is_whole = true;
+  if (buys) {
+    for (const auto& [id, nodes] : purchase.orders) {
+      const TrackedGroup& group = *fleet_.find(id);
+      growths[id].nodes += nodes;
+      price += group.price() * nodes;
+      is_whole &= orders_.can_grow(group);
+    }
     if (!options_.dry_run) ++policy_.seed;  // The same question keeps its answer.
     check_priorities(offers);
   }
@@ -144,23 +157,52 @@ void ScaleUp::buy(std::vector<Waiting> waiting, Market& market,
     std::span<const Pod* const> pods = waiting[i].pods;
     pods = pods.subspan(std::min<std::size_t>(outcome.on_existing, pods.size()));
     for (const GroupId& group : outcome.bought) {
-      mispredictions_.bought(waiting[i].shape, group);
-      growths[group].shapes.insert(waiting[i].shape);
-      if (pods.empty()) continue;
-      growths[group].pods.push_back(pods.front()->ref);
-      pods = pods.subspan(1);
+      if (buys) {
+        mispredictions_.bought(waiting[i].shape, group);
+        growths[group].shapes.insert(waiting[i].shape);
+        if (!pods.empty()) growths[group].pods.push_back(pods.front()->ref);
+      }
+      if (!pods.empty()) pods = pods.subspan(1);
     }
     // Pods left over by the size limit of one purchase are bought for by the next.
     const bool is_refused = outcome.unmet.size() == offers.size();
-    Planned& planned = last_plan_.emplace_back(Planned{uids_of(waiting[i]), outcome});
+    Planned& planned = last_plan_.emplace_back(
+        Planned{.pods = uids_of(waiting[i]), .outcome = outcome, .shape = waiting[i].shape});
     if (!pods.empty() && (is_refused || purchase.orders.empty())) {
       planned.why_unhelped = explain(outcome, market);
       tell_unhelped(pods, planned.why_unhelped);
     }
   }
-  for (const Purchase::Order& order : purchase.orders) {
-    market.take(*fleet_.find(order.group), order.nodes);
+  if (!buys) return;
+  for (const auto& [id, nodes] : purchase.orders) market.take(*fleet_.find(id), nodes);
+  if (!is_whole) {
+    top_ups_.forget();
+  } else if (!options_.dry_run) {
+    appraisal_.add({std::move(demands), std::move(offers), std::move(purchase), price});
   }
+}
+
+void ScaleUp::hold_mispredicted(std::vector<Waiting>& waiting) {
+  std::erase_if(waiting, [&](const Waiting& pods) {
+    const std::optional<std::string> why = mispredictions_.hold(pods.shape);
+    if (why) tell_unhelped(pods.pods, *why);
+    if (why) last_plan_.push_back({.pods = uids_of(pods), .why_unhelped = *why, .is_held = true});
+    return why.has_value();
+  });
+}
+
+void ScaleUp::set_misfits_aside(std::vector<Waiting>& waiting) {
+  Fit fit(cluster_, cluster_.placement());
+  std::erase_if(waiting, [&](const Waiting& pods) {
+    std::optional<Misfits::Verdict> verdict = misfits_.take(pods.shape);
+    if (!verdict || fit.find(pods.shape, [](NodeId) { return true; })) return false;
+    tell_unhelped(pods.pods, verdict->why);
+    last_plan_.push_back({.pods = uids_of(pods),
+                          .outcome = std::move(verdict->outcome),
+                          .why_unhelped = std::move(verdict->why),
+                          .shape = pods.shape});
+    return true;
+  });
 }
 
 // Capacity on its way counts, and capacity on its way out does not.

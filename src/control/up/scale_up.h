@@ -9,8 +9,11 @@
 
 #include "control/groups/orders.h"
 #include "control/up/ahead.h"
+#include "control/up/appraisal.h"
 #include "control/up/market.h"
+#include "control/up/misfits.h"
 #include "control/up/mispredictions.h"
+#include "control/up/top_ups.h"
 #include "control/up/waiting_pods.h"
 
 namespace bellows {
@@ -22,7 +25,10 @@ class ScaleUp {
           const Options& options);
 
   // Something has changed that calls for a plan at once, or for one soon.
-  void hurry() { is_urgent_ = true; }
+  void hurry() {
+    is_urgent_ = true;
+    top_ups_.forget();
+  }
   void nudge() { is_stale_ = true; }
   void nudge_by_next_scan();
 
@@ -38,12 +44,16 @@ class ScaleUp {
 
   void run();
 
+  // Lines for the log, on purchases made a moment ago.
+  std::vector<std::string> appraise() { return appraisal_.report(); }
+
   // What the last plan made of the waiting pods, for explanations.
   struct Planned {
     std::vector<Uid> pods;  // Of one shape: those that have room, those bought for, and the rest.
     Purchase::Outcome outcome;
     std::string why_unhelped;  // What the rest were told, if anything.
     bool is_held = false;      // By mispredictions.
+    Shape shape;
   };
   const std::vector<Planned>& last_plan() const { return last_plan_; }
   std::uint64_t plans_made() const { return plans_made_; }
@@ -65,6 +75,8 @@ class ScaleUp {
   bool is_due();
   void plan();
   void buy(std::vector<Waiting> waiting, Market& market, std::map<GroupId, Growth>& growths);
+  void hold_mispredicted(std::vector<Waiting>& waiting);
+  void set_misfits_aside(std::vector<Waiting>& waiting);
   void expect_arrivals(const std::map<GroupId, Growth>& growths);
   void send(TrackedGroup& group, Growth growth);
   std::string explain(const Purchase::Outcome& outcome, const Market& market);
@@ -80,6 +92,9 @@ class ScaleUp {
   PurchasePolicy policy_;
   Ahead ahead_;
   Mispredictions mispredictions_;
+  Misfits misfits_;
+  TopUps top_ups_;
+  Appraisal appraisal_{cluster_, turn_, policy_};
 
   bool is_urgent_ = true;
   bool is_stale_ = false;

@@ -7,9 +7,12 @@
 namespace bellows {
 namespace {
 
-// Controllers create 20 pods a second by default, so a longer pause is the end of a stream.
+// Controllers create 20 pods a second by default, so a longer pause is the end of a stream. One
+// that goes on all the same is given longer pauses, and longer gatherings as it ages.
 constexpr Duration kPause = 150ms;
-constexpr Duration kLongestGathering = 2s;
+constexpr Duration kLongestPause = 1s;
+constexpr Duration kFirstGathering = 2s;
+constexpr Duration kLongestGathering = 8s;
 
 bool contains(const std::vector<Symbol>& names, const Symbol& name) {
   return std::ranges::find(names, name) != names.end();
@@ -54,15 +57,23 @@ bool WaitingPods::gathered() {
   const Instant now = turn_.now();
   if (!arrivals_.empty()) {
     const Pod* pod = cluster_.find_pod(arrivals_.front());
-    const bool is_stream = arrivals_.size() > 1 || now < last_arrival_ + kPause ||
-                           (pod != nullptr && has_company(*pod));
-    if (is_stream && !gathering_since_) gathering_since_ = now;
+    const Duration gap = now - last_arrival_;
+    if (stream_ && gap < kLongestPause) {
+      stream_->pause = std::clamp(3 * gap, stream_->pause, kLongestPause);
+    } else if (arrivals_.size() > 1 || gap < kPause || (pod != nullptr && has_company(*pod))) {
+      stream_ = {now, kPause};
+    } else {
+      stream_.reset();
+    }
+    if (stream_ && !gathering_since_) gathering_since_ = now;
     arrivals_.clear();
     last_arrival_ = now;
   }
-  if (gathering_since_ &&
-      !turn_.reached(std::min(last_arrival_ + kPause, *gathering_since_ + kLongestGathering))) {
-    return false;
+  if (stream_ && gathering_since_) {
+    const Duration longest =
+        std::clamp(*gathering_since_ - stream_->began, kFirstGathering, kLongestGathering);
+    if (!turn_.reached(std::min(last_arrival_ + stream_->pause, *gathering_since_ + longest)))
+      return false;
   }
   gathering_since_.reset();
   return true;

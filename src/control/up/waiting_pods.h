@@ -5,6 +5,7 @@
 
 #include "control/options.h"
 #include "control/turn.h"
+#include "control/up/trend.h"
 #include "model/cluster.h"
 
 namespace bellows {
@@ -37,6 +38,7 @@ class WaitingPods {
   // The pod has just become a candidate. Two make a stream, and a standby never takes them away.
   void arrived(const Pod& pod) {
     if (arrivals_.size() < 2) arrivals_.push_back(pod.ref.uid);
+    trend_.note(pod.shape);
   }
 
   // False while more pods are likely to follow at once. A lone pod is not kept waiting.
@@ -45,6 +47,9 @@ class WaitingPods {
   // Those to buy for, highest priority first.
   std::vector<Waiting> candidates();
 
+  // Pods that do not exist yet, and are likely to follow those that came since the last call.
+  std::vector<Demand> likely_next() { return trend_.end_batch(turn_.now()); }
+
   // All that will want room, whether or not the scheduler has looked at them.
   std::vector<Waiting> expected() const;
 
@@ -52,6 +57,11 @@ class WaitingPods {
   Instant next_ripe() const { return next_ripe_; }  // When a pod that is too young no longer is.
 
  private:
+  struct Stream {
+    Instant began;
+    Duration pause;  // The silence that ends a gathering.
+  };
+
   bool wants_room(const Pod& pod) const;
   bool is_bypassed(const Pod& pod) const;
   bool has_company(const Pod& pod) const;
@@ -62,7 +72,9 @@ class WaitingPods {
   const ScaleUpOptions& options_;
   std::vector<Uid> arrivals_;
   Instant last_arrival_;
+  std::optional<Stream> stream_;
   std::optional<Instant> gathering_since_;
+  Trend trend_;
   Instant next_ripe_ = kNever;
   Counts counts_;
 };
