@@ -1,5 +1,10 @@
+#include <cstdlib>
+#include <set>
+
 #include <benchmark/benchmark.h>
 
+#include "bench/plan/table.h"
+#include "sim/simulation.h"
 #include "tests/plan/market.h"
 
 namespace bellows::test {
@@ -30,7 +35,16 @@ void add_apps(Market& market, int apps, int replicas, bool mixed) {
 void time_plans(benchmark::State& state, Market& market) {
   Purchase purchase;
   while (state.KeepRunning()) purchase = market.plan();
-  state.counters["price_ratio"] = market.price_of(purchase) / market.price_of_requests();
+  if (purchase.orders.empty()) return;
+  const double price = market.price_of(purchase);
+  state.counters["over_requests"] = price / market.price_of_requests();
+  state.counters["over_floor"] = price / market.floor_of(purchase, 200'000'000);
+  state.counters["over_quick_floor"] = price / market.floor_of(purchase, 1'000'000);
+  for (std::size_t index = 0; index < market.demands.size(); ++index) {
+    const Purchase::Outcome& outcome = purchase.outcomes[index];
+    state.counters["pods_left"] += static_cast<double>(
+        market.demands[index].count - outcome.on_existing - std::ssize(outcome.bought));
+  }
 }
 
 void burst(benchmark::State& state, std::size_t groups, int apps, int replicas, bool mixed,
@@ -57,74 +71,64 @@ void hopeless(benchmark::State& state, std::size_t groups, int apps, int replica
   time_plans(state, market);
 }
 
-// The default scheduler's two resource scores, LeastAllocated and BalancedAllocation.
-double scheduler_score(const Placement& placement, NodeId node, const Shape& shape) {
-  const Resources used = placement.requested(node) + shape->requests;
-  const Resources& all = placement.node(node).allocatable;
-  const double cpu = static_cast<double>(used.cpu) / static_cast<double>(all.cpu);
-  const double memory = static_cast<double>(used.memory) / static_cast<double>(all.memory);
-  return (1 - (cpu + memory) / 2) + (1 - std::abs(cpu - memory) / 2);
-}
-
-// Binds what it can, in arrival order, and returns how many pods still wait.
-int schedule(Market& market) {
-  Placement& placement = market.cluster.placement();
-  Fit fit(market.cluster, placement);
-  int waiting = 0;
-  for (Demand& demand : market.demands) {
-    for (; demand.count > 0; --demand.count) {
-      const std::vector<NodeId> nodes = fit.find_all(demand.shape);
-      if (nodes.empty()) break;
-      const auto score = [&](NodeId id) { return scheduler_score(placement, id, demand.shape); };
-      placement.add_pod(std::ranges::max(nodes, {}, score), demand.shape);
-    }
-    waiting += demand.count;
+// A whole step of the core, when an earlier plan has already found that the pods fit no group.
+void hopeless_again(benchmark::State& state) {
+  sim::Simulation sim;
+  for (int group = 0; group < 18; ++group) {
+    sim.cloud.add({.group = {.id = GroupId(fmt::format("g{}", group)),
+                             .node_template = {.capacity = make_node("").capacity},
+                             .default_bounds = {0, 10}}});
   }
-  return waiting;
-}
-
-// Forty apps on nine empty groups, bought for again until the model scheduler has bound them all.
-void under_scheduler(benchmark::State& state, bool nodes_come_singly, std::string_view expanders) {
-  std::map<std::string, double> sums;
-  unsigned seed = 0;
+  for (int app = 0; app < 5000; ++app) {
+    const std::string name = fmt::format("app{}", app);
+    sim.kubernetes.add({.name = name, .shape = make_shape(name, 500'000 + app)});
+  }
+  sim.run_for(1s);
   while (state.KeepRunning()) {
-    std::mt19937 random(seed++);
-    Market market;
-    market.policy.expanders = parse_expanders(expanders).value();
-    for (const int cores : {4, 16, 48}) {
-      for (const int gib : {2, 4, 8}) {
-        market.sell(fmt::format("{}x{}", cores, gib), cores, cores * gib);
-      }
-    }
-    int pods = 0;
-    for (int app = 0; app < 40; ++app) {
-      const PodShape shape = random_app(random, app, 250);
-      market.want(app % 10 == 0 ? one_to_a_node(shape) : shape, between(random, 4, 20));
-      pods += market.demands.back().count;
-    }
-
-    const double requests = market.price_of_requests();
-    for (int round = 0, waiting = pods; waiting > 0 && round < 20; ++round) {
-      const Purchase purchase = market.plan();
-      for (const PredictedNode& node : market.order(purchase, random)) {
-        add_predicted(market.cluster.placement(), node);
-        if (nodes_come_singly) schedule(market);
-      }
-      waiting = schedule(market);
-      if (round == 0) {
-        sums["planned_ratio"] += market.price_of(purchase) / requests;
-        sums["stranded"] += static_cast<double>(waiting) / pods;
-      }
-      sums["final_ratio"] += market.price_of(purchase) / requests;
-      sums["purchases"] += 1;
-    }
+    sim.bellows.set_priorities({});  // This calls for a plan at once.
+    sim.run_for(1ms);
   }
-  for (const auto& [name, sum] : sums) state.counters[name] = sum / seed;
+}
+
+// The trace's pods as one batch, for its kinds of node. A share of a GPU is rounded up.
+void alibaba(benchmark::State& state, const char* pod_list) {
+  const char* folder = std::getenv("ALIBABA_TRACE");
+  if (folder == nullptr) return state.SkipWithError("ALIBABA_TRACE names no folder");
+  const Symbol gpu("nvidia.com/gpu");
+  const Symbol model("gpu-model");
+
+  Market market;
+  market.policy.max_nodes = 10'000;
+  std::set<std::vector<std::string>> kinds;
+  for (const Row& row : read_table(fmt::format("{}/openb_node_list_all_node.csv", folder), ',')) {
+    if (!kinds.emplace(row.begin() + 1, row.end()).second) continue;
+    Offer& offer = market.sell(row.at(0), std::stoi(row.at(1)) / 1000, std::stoi(row.at(2)) / 1024,
+                               Labels{{model.str(), row.at(4)}});
+    Node& node = offer.next[0].node;
+    node.capacity.set(gpu, std::stoi(row[3]));
+    node.allocatable = node.capacity;
+    offer.hourly_price = estimate_hourly_price(node.capacity);
+    offer.max_size = 10'000;
+  }
+  for (const Row& row : read_table(fmt::format("{}/{}", folder, pod_list), ',')) {
+    PodShape shape = make_shape("job", std::stoi(row.at(1)), std::stoi(row.at(2)) * kMiB);
+    shape.requests.set(gpu, std::stoi(row.at(3)));
+    if (!row.at(5).empty()) {
+      Requirement models{.key = model};
+      for (const std::string_view name : split(row[5], '|')) models.values.emplace_back(name);
+      shape = with_rules(shape, {.affinity = NodeSelector{{{.on_labels = {models}}}}});
+    }
+    const auto same = std::ranges::find(market.demands, Shape(shape), &Demand::shape);
+    ++(same != market.demands.end() ? *same : market.demands.emplace_back(Shape(shape))).count;
+  }
+  time_plans(state, market);
 }
 
 BENCHMARK_CAPTURE(burst, plain, 18, 100, 20, false, "");
 BENCHMARK_CAPTURE(burst, mixed, 18, 100, 20, true, "");
-BENCHMARK_CAPTURE(burst, own_shapes, 18, 8000, 1, false, "");
+BENCHMARK_CAPTURE(burst, own_shapes, 18, 2000, 1, false, "");
+BENCHMARK_CAPTURE(burst, own_shapes_many_groups, 500, 2000, 1, true, "");
+BENCHMARK_CAPTURE(burst, own_shapes_8000, 18, 8000, 1, false, "");
 BENCHMARK_CAPTURE(burst, many_groups, 500, 100, 20, true, "");
 BENCHMARK_CAPTURE(burst, least_waste, 18, 100, 20, true, "least-waste");
 BENCHMARK_CAPTURE(burst, least_waste_many_groups, 500, 100, 20, true, "least-waste");
@@ -132,10 +136,9 @@ BENCHMARK_CAPTURE(lone_pod, cheapest, "");
 BENCHMARK_CAPTURE(lone_pod, least_waste, "least-waste");
 BENCHMARK_CAPTURE(hopeless, few_shapes, 500, 5, 1000);
 BENCHMARK_CAPTURE(hopeless, own_shapes, 18, 5000, 1);
-BENCHMARK_CAPTURE(under_scheduler, together, false, "")->Iterations(20);
-BENCHMARK_CAPTURE(under_scheduler, singly, true, "")->Iterations(20);
-BENCHMARK_CAPTURE(under_scheduler, least_waste_together, false, "least-waste")->Iterations(20);
-BENCHMARK_CAPTURE(under_scheduler, least_waste_singly, true, "least-waste")->Iterations(20);
+BENCHMARK(hopeless_again);
+BENCHMARK_CAPTURE(alibaba, any_gpu, "openb_pod_list_default.csv");
+BENCHMARK_CAPTURE(alibaba, named_gpus, "openb_pod_list_gpuspec33.csv");
 
 }  // namespace
 }  // namespace bellows::test
