@@ -79,7 +79,7 @@ TEST_F(StatusPageInChromium, ShowsMarkupAsTextEverywhere) {
   }
   EXPECT_TRUE(page.contains(">group:&lt;b&gt;<"));
   EXPECT_TRUE(page.contains(">asked:&lt;i&gt;<"));
-  EXPECT_TRUE(page.contains("$146<small> a month · provider"));
+  EXPECT_TRUE(page.contains("$146<small> a month · provider")) << page;
   EXPECT_TRUE(page.contains("<title>bellows</title>"));
 }
 

@@ -6,7 +6,7 @@
 export function make(selector, ...children) {
   const [tag, ...classes] = selector.split('.');
   const element = document.createElement(tag || 'div');
-  element.classList.add(...classes);
+  for (const name of classes) element.classList.add(name);
   for (const child of children) if (child) element.append(child);
   return element;
 }
