@@ -160,23 +160,20 @@ TEST(DaemonSets, TolerateWhatTheirControllerAdds) {
   EXPECT_TRUE(tolerates("{hostNetwork: true}", "node.kubernetes.io/network-unavailable"));
 }
 
-TEST(Nodes, IgnoreHeartbeatsAndAreReadyOnlyWhenPodsCanLand) {
-  const auto node = [](std::string_view beat, std::string_view other,
-                       std::string_view taint = "a") {
+TEST(Nodes, IgnoreHeartbeatsAndAreReadyOnlyWhenUnimpaired) {
+  const auto node = [](std::string_view beat, std::string_view other) {
     return good<Node>(Kind::kNode, fmt::format(R"(
-spec: {{taints: [{{key: {}, effect: NoSchedule}}]}}
 status:
   conditions:
   - {{type: Ready, status: "True", lastHeartbeatTime: "2026-01-01T00:00:{}Z"}}
   - {{type: {}, status: "True"}}
 )",
-                                               taint, beat, other));
+                                               beat, other));
   };
   EXPECT_EQ(node("00", "VMEventScheduled"), node("10", "VMEventScheduled"));
   EXPECT_EQ(node("00", "VMEventScheduled").conditions.size(), 1);
   EXPECT_TRUE(node("00", "MemoryPressure").ready);
   EXPECT_FALSE(node("00", "DiskPressure").ready);
-  EXPECT_FALSE(node("00", "MemoryPressure", "node.kubernetes.io/not-ready").ready);
 }
 
 TEST(Budgets, AllowNothingWhileTheirStatusLags) {

@@ -1,6 +1,7 @@
 #include "cloud/azure/node_template.h"
 
 #include "base/text.h"
+#include "model/volume.h"
 
 namespace bellows::azure {
 namespace {
@@ -62,9 +63,7 @@ Resources reserved(const Definition& definition, const AgentPool* agent_pool,
 }
 
 Labels zone_labels(std::string_view zone, std::string_view disk_zone) {
-  return {{kZoneLabel.str(), zone},
-          {"failure-domain.beta.kubernetes.io/zone", zone},
-          {kDiskZoneLabel, disk_zone}};
+  return {{kZoneLabel.str(), zone}, {kBetaZoneLabel.str(), zone}, {kDiskZoneLabel, disk_zone}};
 }
 
 void add_standard_labels(const Definition& definition, const std::optional<VmSize>& size,
@@ -76,7 +75,7 @@ void add_standard_labels(const Definition& definition, const std::optional<VmSiz
                        {kInstanceTypeLabel.str(), definition.size},
                        {"beta.kubernetes.io/instance-type", definition.size},
                        {kRegionLabel.str(), definition.location},
-                       {"failure-domain.beta.kubernetes.io/region", definition.location}});
+                       {kBetaRegionLabel.str(), definition.location}});
   (size ? node.labels : node.guessed_labels)
       .overlay({{kArchLabel.str(), arch}, {"beta.kubernetes.io/arch", arch}});
 

@@ -11,6 +11,7 @@ constexpr std::string_view kStartupPrefix = "startup-taint.cluster-autoscaler.ku
 constexpr std::string_view kIgnorePrefix = "ignore-taint.cluster-autoscaler.kubernetes.io/";
 constexpr std::string_view kStatusPrefix = "status-taint.cluster-autoscaler.kubernetes.io/";
 
+// These trail the conditions, and pods cannot land until they have gone too.
 constexpr auto kUnreadyTaints = std::to_array<std::string_view>({
     "node.kubernetes.io/not-ready",
     "node.kubernetes.io/unreachable",

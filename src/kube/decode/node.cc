@@ -25,13 +25,6 @@ void read_conditions(const Reader& status, Node& node) {
     }
   });
   std::ranges::sort(node.conditions, {}, &NodeCondition::type);
-
-  // These taints trail the conditions, and pods cannot land until they have gone too.
-  is_impaired |= std::ranges::any_of(node.taints, [](const Taint& taint) {
-    return taint.key == "node.kubernetes.io/not-ready" ||
-           taint.key == "node.kubernetes.io/disk-pressure" ||
-           taint.key == "node.kubernetes.io/network-unavailable";
-  });
   if (is_impaired) node.ready = false;
 }
 
