@@ -10,6 +10,12 @@
 #include "model/index/indexes.h"
 
 namespace bellows {
+namespace {
+
+// Of a request whose sender has died.
+constexpr Duration kLongestFlight = 20s;
+
+}  // namespace
 
 struct Autoscaler::Parts {
   Parts(Options given, ProviderTraits traits)
@@ -30,6 +36,7 @@ struct Autoscaler::Parts {
   void tend_nodes();
   void compare_with_other_autoscaler();
   explain::Sources sources(Instant now);
+  bool may_be_going(const TrackedGroup& group, const Member& member);
 
   Options options;
   DrainRules drain_rules = options.scale_down.drain_rules;
@@ -48,6 +55,7 @@ struct Autoscaler::Parts {
   explain::DryRun dry_run{turn};
 
   bool has_run = false;
+  Instant first_woke_at;
   bool is_awake = false;
   bool nodes_need_tending = true;
   Instant next_sweep;
@@ -179,6 +187,7 @@ void Autoscaler::Parts::decide() {
     for (auto& [id, group] : fleet.groups()) orders.clear_away(group);
   }
   removals.advance(view.is_whole());
+  drain_rules.returners = removals.returners();
   if (!is_healthy || !options.scale_down.enabled) {
     scale_down.stand_down();
   } else if (view.is_whole()) {
@@ -207,6 +216,7 @@ explain::Sources Autoscaler::Parts::sources(Instant now) {
 void Autoscaler::Parts::wake() {
   const Instant began = last_seen.value_or(turn.now());
   const Gap gap{began, std::max(turn.now() - began, Duration(0)), !has_run};
+  if (!has_run) first_woke_at = turn.now();
   fleet.wake(gap);
   scale_down.wake(gap);
   removals.abort_all("the view of the cluster was lost");
@@ -234,11 +244,28 @@ void Autoscaler::Parts::tend_nodes() {
         turn.warn(Notice::About::kNode, node.ref(), "Preempted",
                   "the cloud is about to take the node back, so its pods are being evicted");
         removals.begin({&group, &member}, Removal::Kind::kPreemption);
-      } else if (!scale_down.is_unneeded(node.name)) {
+      } else if (!scale_down.is_unneeded(node.name) && !may_be_going(group, member)) {
         marks.sweep(node);
       }
     }
   }
+}
+
+// An earlier process may have ordered an emptied node's machine away just before it died. And the
+// taint on a machine that is being started shows that it is ours, should the start fail.
+bool Autoscaler::Parts::may_be_going(const TrackedGroup& group, const Member& member) {
+  const Node& node = cluster.placement().node(*member.node);
+  if (node.taint(kDeletionTaint) == nullptr) return false;
+  if (member.standing == Standing::kStarting && !node.ready) return true;
+  const auto predates_taint = [&](const Pod* pod) {
+    return !pod->traits->is_daemon && !pod->traits->is_mirror &&
+           !cluster.is_expendable(*pod->traits) && !is_long_terminating(*pod, turn.now()) &&
+           !pod->shape->node_rules->tolerates({.key = kDeletionTaint});
+  };
+  const bool is_in_doubt = std::ranges::none_of(cluster.pods_on(*member.node), predates_taint) &&
+                           !turn.reached(group.known_by(first_woke_at + kLongestFlight));
+  nodes_need_tending |= is_in_doubt;
+  return is_in_doubt;
 }
 
 Autoscaler::Autoscaler(Options options, ProviderTraits traits)

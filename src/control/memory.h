@@ -26,6 +26,7 @@ struct LearnedNode {
   std::map<Symbol, int> attach_limits;
   std::vector<Symbol> features;
   Instant at;
+  NodeName sole_witness;  // The only node that has shown those taints, unless several have.
 
   bool operator==(const LearnedNode&) const = default;
 };
@@ -38,6 +39,14 @@ struct Backoff {
 
   Instant until() const { return after(failed_at, length); }
   bool operator==(const Backoff&) const = default;
+};
+
+// What a group's earlier definitions left on the nodes that were made from them.
+struct Legacy {
+  std::optional<Instant> redefined_at;  // Nodes older than this are of some earlier size.
+  std::set<Symbol> declared;            // Label and taint keys that a definition has had.
+
+  bool operator==(const Legacy&) const = default;
 };
 
 struct Addition {
@@ -54,6 +63,7 @@ struct GroupMemory {
   std::optional<Instant> emptied_at;  // By someone else, which stops the group.
   std::set<InstanceId> parked;        // Instances that bellows stopped, and so may start.
   std::vector<Addition> additions;    // Of the last hour, while the group has a cap on them.
+  Legacy legacy;
 
   bool operator==(const GroupMemory&) const = default;
 };

@@ -79,6 +79,8 @@ std::string Blocker::text() const {
         return fmt::format("is under disruption budget {}, which allows no eviction now", budget);
       case kSeveralBudgets:
         return "is under more than one disruption budget, so the API server will not evict it";
+      case kComesBack:
+        return "tolerates the deletion taint, and its replacements came back in an earlier drain";
       case kBudgetsUnreadable:
         return "may be under a disruption budget, and budgets may not be read";
     }
@@ -112,6 +114,7 @@ Drain assess_drain(std::span<const Pod* const> pods, const Cluster& cluster,
     } else {
       const std::vector<const Budget*> budgets = cluster.budgets_of(*pod->shape);
       auto cause = check_safety(*pod, !budgets.empty(), rules, now);
+      if (!cause && rules.returners.contains({pod->ref.ns, traits.owner})) cause = kComesBack;
       if (!cause) cause = check_budgets(*pod, budgets, rules);
       if (cause) {
         drain.blockers.push_back({*cause, pod->ref, budgets.empty() ? "" : budgets[0]->ref.text()});

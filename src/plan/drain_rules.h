@@ -18,7 +18,8 @@ struct DrainRules {
   bool skip_custom_controllers = true;
   int min_replica_count = 0;
   Duration system_pod_timeout = 1h;
-  std::set<Kind> unreadable;  // What may not be read cannot vouch for a pod.
+  std::set<Kind> unreadable;       // What may not be read cannot vouch for a pod.
+  std::set<ScopedName> returners;  // Controllers whose evicted pods come back to the same node.
 };
 
 // Why a pod keeps its node.
@@ -35,6 +36,7 @@ struct Blocker {
     kBudgetExhausted,
     kSeveralBudgets,
     kBudgetsUnreadable,
+    kComesBack,
   };
 
   Cause cause = Cause::kUnreadable;

@@ -45,6 +45,14 @@ TEST(MemoryCodec, KeepsWhatCountsAgainstTheHourlyCap) {
   EXPECT_EQ(decode_memory(encode_memory(memory)), memory);
 }
 
+TEST(MemoryCodec, KeepsWhatEarlierDefinitionsLeftAndWhoShowedATaint) {
+  Memory memory = sample();
+  GroupMemory& group = memory.groups[GroupId("edited")];
+  group.legacy = {memory.saved_at, {Symbol("tier"), Symbol("dedicated")}};
+  group.learned = LearnedNode{.at = memory.saved_at, .sole_witness = NodeName("node-1")};
+  EXPECT_EQ(decode_memory(encode_memory(memory)), memory);
+}
+
 TEST(MemoryCodec, RefusesOtherVersionsAndDamage) {
   const std::string good = version_one();
   const auto newer =

@@ -29,11 +29,14 @@ std::vector<const Pod*> Evictions::first_band(std::vector<const Pod*> pods) cons
   return pods;
 }
 
-void Evictions::add(const Pod& pod, bool required) {
+Duration Evictions::grace_of(const Pod& pod) const {
   const RemovalOptions::Band* band = band_of(pod);
   const Duration cap = band != nullptr ? band->max_grace : options_.max_grace;
-  const Duration grace = cap > 0s ? std::min(cap, pod.traits->grace) : pod.traits->grace;
-  if (!entries_->try_emplace(pod.ref.uid, Entry{pod.ref, grace, required}).second) return;
+  return cap > 0s ? std::min(cap, pod.traits->grace) : pod.traits->grace;
+}
+
+void Evictions::add(const Pod& pod, bool required) {
+  if (!entries_->try_emplace(pod.ref.uid, Entry{pod.ref, grace_of(pod), required}).second) return;
   progressed_at_ = turn_.now();
   turn_.note(Notice::About::kPod, pod.ref, "ScaleDown", "deleting pod for node scale down");
 }
@@ -41,6 +44,12 @@ void Evictions::add(const Pod& pod, bool required) {
 bool Evictions::has_given_up_on(const Pod& pod) const {
   const auto found = entries_->find(pod.ref.uid);
   return found != entries_->end() && found->second.given_up;
+}
+
+bool Evictions::forget_refused() {
+  return std::erase_if(*entries_, [](const auto& entry) {
+           return entry.second.given_up && !entry.second.accepted_at;
+         }) > 0;
 }
 
 Evictions::Progress Evictions::advance(bool node_is_ready) {

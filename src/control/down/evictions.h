@@ -27,10 +27,15 @@ class Evictions {
   // A pod that is not `required` is asked once, and waited for only as long as its grace period.
   void add(const Pod& pod, bool required);
 
+  Duration grace_of(const Pod& pod) const;  // Its own, within the cap that applies to it.
+
   bool knows(const Pod& pod) const { return entries_->contains(pod.ref.uid); }
 
   // Whether there is no point in waiting longer for the pod.
   bool has_given_up_on(const Pod& pod) const;
+
+  // Makes the pods whose eviction was refused unknown again. Returns whether there were any.
+  bool forget_refused();
 
   // On a dead node no kubelet will confirm that a pod has ended.
   Progress advance(bool node_is_ready);

@@ -8,6 +8,8 @@ namespace {
 // How long to wait when a look shows pods that the watch does not.
 constexpr Duration kLookAgain = 1s;
 
+constexpr Duration kAskAgain = 5s;
+
 // Pods that tolerate the taint may keep landing.
 constexpr int kMostRoundsOfLatecomers = 2;
 
@@ -68,6 +70,10 @@ std::optional<Abort> Removal::advance(NodeId id) {
     if (progress.failure) return Abort{*progress.failure, true};
     if (progress.is_over) stage_ = Stage::kPausing;
   }
+  // A budget may yet let a pod go in good order before the cloud takes the node.
+  if (stage_ == Stage::kEmpty && kind_ == Kind::kPreemption && evictions_.forget_refused()) {
+    look_again(turn.now() + kAskAgain);
+  }
   if (stage_ == Stage::kPausing && !(delayed_since_ && is_delayed(node)) &&
       turn.reached(look_at_)) {
     stage_ = Stage::kListing;
@@ -82,7 +88,9 @@ std::optional<Abort> Removal::look(NodeId id, const std::vector<Pod>& listed) {
   const Instant now = means_.turn.now();
   std::vector<const Pod*> unasked;
   bool awaits_exit = false;
+  if (!has_looked_) first_look_ = now;
   for (const Pod& pod : listed) {
+    first_seen_.try_emplace(pod.ref.uid, now);
     if (!evictions_.knows(pod)) unasked.push_back(&pod);
     awaits_exit |= evictions_.knows(pod) && !evictions_.has_given_up_on(pod);
   }
@@ -96,6 +104,9 @@ std::optional<Abort> Removal::look(NodeId id, const std::vector<Pod>& listed) {
     look_at_ += kLookAgain;
     stage_ = Stage::kEvicting;
   } else if (evict_more(drain)) {
+    stage_ = Stage::kEvicting;
+  } else if (may_still_run(id, listed)) {
+    look_at_ += kAskAgain;
     stage_ = Stage::kEvicting;
   } else {
     stage_ = is_delayed(means_.cluster.placement().node(id)) ? Stage::kPausing : Stage::kEmpty;
@@ -115,10 +126,15 @@ std::optional<Abort> Removal::object_to(NodeId id, const Drain& drain) {
   if (drain.movers.empty()) return std::nullopt;
 
   const bool came_late = std::ranges::any_of(
-      drain.movers, [&](const Pod* pod) { return has_looked_ && pod->created + 1s > began_; });
+      drain.movers, [&](const Pod* pod) { return first_seen_.at(pod->ref.uid) > first_look_; });
   const int rounds = kMostRoundsOfLatecomers + static_cast<int>(means_.options.bands.size());
   if (kind_ == Kind::kEmpty || (came_late && ++latecomer_rounds_ > rounds)) {
-    return Abort{fmt::format("pod {} has landed on it", drain.movers.front()->ref.text())};
+    const Pod& pod = *drain.movers.front();
+    Abort abort{fmt::format("pod {} has landed on it", pod.ref.text())};
+    if (came_late && pod.shape->node_rules->tolerates({.key = kDeletionTaint})) {
+      abort.returner = {pod.ref.ns, pod.traits->owner};
+    }
+    return abort;
   }
   return means_.find_room(id, drain);
 }
@@ -138,6 +154,16 @@ bool Removal::evict_more(const Drain& drain) {
   const bool required = kind_ == Kind::kDrain && !means_.options.bands.empty();
   for (const Pod* pod : next) evictions_.add(*pod, required);
   return !next.empty();
+}
+
+// A pod may only seem long overdue because this machine's clock is ahead of the API server's.
+bool Removal::may_still_run(NodeId id, const std::vector<Pod>& listed) const {
+  const Instant now = means_.turn.now();
+  return kind_ != Kind::kPreemption && means_.cluster.placement().node(id).ready &&
+         std::ranges::any_of(listed, [&](const Pod& pod) {
+           return !evictions_.knows(pod) && is_long_terminating(pod, now) &&
+                  now < after(first_seen_.at(pod.ref.uid), evictions_.grace_of(pod));
+         });
 }
 
 bool Removal::is_delayed(const Node& node) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -15,6 +16,7 @@ namespace bellows {
 struct Abort {
   std::string why;
   bool is_failure = false;  // Something went wrong, rather than the node being needed after all.
+  std::optional<ScopedName> returner;  // The controller whose pods kept coming back.
 };
 
 // Empties one node: taint, pause, look, evict, and look again until nothing is left. Every look
@@ -52,6 +54,7 @@ class Removal {
   std::optional<Abort> look(NodeId id, const std::vector<Pod>& listed);
   std::optional<Abort> object_to(NodeId id, const Drain& drain);
   bool evict_more(const Drain& drain);
+  bool may_still_run(NodeId id, const std::vector<Pod>& listed) const;
   bool is_delayed(const Node& node);
 
   const Means& means_;
@@ -64,6 +67,8 @@ class Removal {
   bool had_taint_ = false;  // As the watch showed it.
   bool has_looked_ = false;
   bool daemons_asked_ = false;
+  std::map<Uid, Instant> first_seen_;  // By our own clock, which the API server's may differ from.
+  Instant first_look_;
   int latecomer_rounds_ = 0;
   std::optional<Instant> delayed_since_;
 };

@@ -14,6 +14,8 @@ constexpr Duration kPatience = 2min;
 // Nodes that are emptied together go to the provider together.
 constexpr Duration kSiblingWait = 300ms;
 
+constexpr Duration kReturnerMemory = 24h;
+
 constexpr int kMostRefusals = 3;
 constexpr Duration kRetryAfter = 2s;
 
@@ -43,6 +45,7 @@ void Removals::begin(const Fleet::Membership& membership, RemovalKind kind) {
                                     .group = group,
                                     .instance = membership.member->instance.id,
                                     .was_ready = membership.member->standing == Standing::kReady});
+  membership.group->drained.insert(membership.member->instance.id);
   if (kind != RemovalKind::kPreemption) history_[group].began = turn_.now();
 }
 
@@ -56,7 +59,9 @@ void Removals::advance(bool view_is_whole) {
 
     const std::optional<NodeId> id = cluster_.find_node(entry.node.uid);
     if (is_gone(entry)) {
-      conclude(name);
+      entry.was_ordered ? conclude(name) : lose(name);
+    } else if (entry.called_off) {
+      abort(name, *entry.called_off);
     } else if (!id) {
       abort(name, {"its Node was deleted"});
     } else if (const std::optional<Abort> reason = advance(entry, *id, view_is_whole)) {
@@ -130,7 +135,7 @@ void Removals::order_batch(TrackedGroup& group, const std::vector<NodeName>& sib
     turn_.step_again();
   }
   for (const NodeName& name : batch) {
-    entries_.at(name).is_ordered = true;
+    entries_.at(name).is_ordered = entries_.at(name).was_ordered = true;
     order.instances.push_back(entries_.at(name).instance);
   }
   orders_.remove(group, order, [this, batch](const Outcome& outcome) {
@@ -141,6 +146,10 @@ void Removals::order_batch(TrackedGroup& group, const std::vector<NodeName>& sib
 void Removals::order_ended(const NodeName& name, const Outcome& outcome) {
   Entry& entry = entries_.at(name);
   entry.is_ordered = false;
+  const TrackedGroup* group = fleet_.find(entry.group);
+  if (!outcome && outcome.error().kind == ErrorKind::kUnavailable && group != nullptr) {
+    entry.may_land_until = group->unsure_until;
+  }
   if (outcome || is_gone(entry)) {
     conclude(name);
   } else if (is_passing(outcome.error()) && ++entry.refusals < kMostRefusals) {
@@ -156,6 +165,21 @@ bool Removals::is_gone(const Entry& entry) const {
   if (group == nullptr || group->report.hold >= Hold::kFrozen) return false;
   const Member* member = group->census.find(entry.instance);
   return member == nullptr || member->standing >= Standing::kStopped;
+}
+
+// Someone else took its machine. A stopped one with our taint would pass for ours to start.
+void Removals::lose(const NodeName& name) {
+  const Entry entry = std::move(entries_.extract(name).mapped());
+  ended_.push_back(name);
+  means_.marks.abandon(name);
+  const Fleet::Membership membership = fleet_.membership(name);
+  if (membership && membership.member->standing == Standing::kStopped) {
+    means_.marks.want(cluster_.placement().node(*membership.member->node), Marks::Mark::kNone,
+                      turn_.now());
+  }
+  if (entry.removal.kind() == RemovalKind::kPreemption) return;
+  turn_.note(About::kNode, entry.node, "ScaleDown",
+             "someone else stopped or deleted its machine during the drain");
 }
 
 void Removals::conclude(const NodeName& name) {
@@ -176,9 +200,19 @@ void Removals::conclude(const NodeName& name) {
   turn_.count({Tally::Of::kNodeDeletionSeconds, to_seconds(turn_.now() - entry.removal.began())});
 }
 
-void Removals::abort(const NodeName& name, const Abort& abort) {
+void Removals::abort(const NodeName& name, Abort abort) {
+  // Pods that landed now would go down with the machine.
+  Entry& doubted = entries_.at(name);
+  const TrackedGroup* group = fleet_.find(doubted.group);
+  if (doubted.may_land_until && group != nullptr &&
+      !turn_.reached(group->known_by(*doubted.may_land_until))) {
+    doubted.called_off = std::move(abort);
+    return;
+  }
+
   const Entry entry = std::move(entries_.extract(name).mapped());
   ended_.push_back(name);
+  if (abort.returner) returned_at_[*abort.returner] = turn_.now();
   if (abort.is_failure) history_[entry.group].failed = turn_.now();
   if (const std::optional<NodeId> id = cluster_.find_node(entry.node.uid)) {
     means_.marks.want(cluster_.placement().node(*id), Marks::Mark::kNone, turn_.now());
@@ -192,6 +226,14 @@ void Removals::abort_all(const std::string& why) {
     if (!entry.is_ordered) names.push_back(name);
   }
   for (const NodeName& name : names) abort(name, {why});
+}
+
+std::set<ScopedName> Removals::returners() {
+  std::erase_if(returned_at_,
+                [&](const auto& entry) { return entry.second + kReturnerMemory < turn_.now(); });
+  std::set<ScopedName> owners;
+  for (const auto& [owner, at] : returned_at_) owners.insert(owner);
+  return owners;
 }
 
 int Removals::count(std::optional<RemovalKind> kind) const {

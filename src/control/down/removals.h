@@ -48,6 +48,9 @@ class Removals {
   // The nodes whose removal has ended, one way or the other, since this was last asked.
   std::vector<NodeName> take_ended() { return std::exchange(ended_, {}); }
 
+  // Controllers whose pods have lately come back to a node that they were evicted from.
+  std::set<ScopedName> returners();
+
   const std::map<GroupId, History>& history() const { return history_; }
   Instant last_drain() const { return last_drain_; }
 
@@ -62,6 +65,9 @@ class Removals {
     bool has_waited_for_batch = false;
     int refusals = 0;
     std::optional<Instant> blocked_since;
+    bool was_ordered = false;
+    std::optional<Instant> may_land_until;  // An order for it got no answer.
+    std::optional<Abort> called_off;        // It keeps its taint until that order is ruled out.
   };
 
   std::optional<Abort> advance(Entry& entry, NodeId id, bool view_is_whole);
@@ -70,8 +76,9 @@ class Removals {
   void order_batch(TrackedGroup& group, const std::vector<NodeName>& siblings);
   void order_ended(const NodeName& name, const Outcome& outcome);
   bool is_gone(const Entry& entry) const;
+  void lose(const NodeName& name);
   void conclude(const NodeName& name);
-  void abort(const NodeName& name, const Abort& abort);
+  void abort(const NodeName& name, Abort abort);
 
   Cluster& cluster_;
   Fleet& fleet_;
@@ -83,6 +90,7 @@ class Removals {
   std::map<NodeName, Entry> entries_;
   std::vector<NodeName> ended_;
   std::map<GroupId, History> history_;
+  std::map<ScopedName, Instant> returned_at_;
   std::map<GroupId, Instant> batch_due_;
   std::deque<std::pair<Instant, Duration>> taint_latencies_;
   Instant last_drain_;

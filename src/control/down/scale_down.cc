@@ -39,10 +39,17 @@ void ScaleDown::wake(const Gap& gap) {
   choose_at_ = kNever;
   std::erase_if(unneeded_since_, [&](const auto& entry) {
     const std::optional<NodeId> id = cluster_.find_node(entry.first);
-    return !id || cluster_.placement().node(*id).created > entry.second ||
-           std::ranges::any_of(cluster_.pods_on(*id), [&](const Pod* pod) {
-             return !pod->traits->is_daemon && pod->created > gap.began;
-           });
+    if (!id) return true;
+    const Node& node = cluster_.placement().node(*id);
+    if (node.taint(kDeletionTaint) != nullptr)
+      return true;  // Its removal began after the last save.
+    const auto is_new = [&](const Pod* pod) {
+      return !pod->traits->is_daemon && pod->created > gap.began;
+    };
+    if (node.created <= entry.second && std::ranges::none_of(cluster_.pods_on(*id), is_new))
+      return false;
+    if (!gap.is_restart) marks_.want(node, Marks::Mark::kNone, turn_.now());
+    return true;
   });
   for (auto& [name, since] : unneeded_since_)
     since = std::min(after(since, gap.length), turn_.now());
@@ -171,6 +178,13 @@ void ScaleDown::begin_removals(std::vector<Candidate> ripe) {
   const ScaleDownOptions& options = options_.scale_down;
   if (removals_.count() >= options.max_parallelism) return;
   eligibility_.sort(ripe, sources_.balance, [](const Candidate&) { return true; });
+  // A group whose removals keep failing must not take every turn.
+  std::ranges::stable_sort(ripe, {}, [&](const Candidate& candidate) {
+    const auto found = removals_.history().find(candidate.group);
+    const std::optional<Instant> failed =
+        found == removals_.history().end() ? std::nullopt : found->second.failed;
+    return failed && turn_.now() < after(*failed + 1h, options.delay_after_failure);
+  });
 
   Limits limits(options_.limits, fleet_, cluster_.placement());
   Disruptions disruptions(cluster_);

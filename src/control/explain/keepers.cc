@@ -52,6 +52,8 @@ Reason reason_of(const Sources& sources, const Blocker& blocker) {
     case kSeveralBudgets:
       return reason("several-budgets",
                     fmt::format("leave only one PodDisruptionBudget that selects {}", owner));
+    case kComesBack:
+      return reason("comes-back", fmt::format("narrow the tolerations of {}", owner));
     case kBudgetsUnreadable:
       return {"RBAC", "budgets-unreadable", blocker.text(),
               "let bellows list and watch poddisruptionbudgets"};

@@ -104,7 +104,10 @@ Standing Census::judge_node(const Member& member, History& history, const Condit
   history.waiting_since.reset();
   if (node.suspended) return kSuspended;
 
-  const bool usable = conditions.readiness.is_usable(node);
+  // A machine that was started again still has the taint that it was stopped with.
+  const bool is_held_back =
+      history.booting_since && node.taint(kDeletionTaint) != nullptr && !node.preempted;
+  const bool usable = conditions.readiness.is_usable(node) && !is_held_back;
   if (usable && (history.was_usable || offers_each(node, conditions.expected) ||
                  !in_time(node.created, startup_time, now))) {
     history.usable_since = std::min(history.usable_since, now);

@@ -96,10 +96,10 @@ std::map<GroupId, GroupMemory> Fleet::memory() const {
 
 void Fleet::wake(const Gap& gap) {
   woke_at_ = turn_.now();
-  const bool may_have_stopped = gap.length > (gap.is_restart ? kLongestRestart : 1s);
   for (auto& [id, group] : groups_) {
     if (auto memory = recalled_.extract(id)) group.recall(std::move(memory.mapped()));
-    if (group.emptied_at && may_have_stopped && gap.began < *group.emptied_at + kStoppingTime) {
+    if (group.emptied_at && gap.length > 1s && gap.began < *group.emptied_at + kStoppingTime &&
+        !has_survivor(*group.emptied_at, gap)) {
       group.emptied_at.reset();
     }
     group.known_target.reset();
@@ -108,6 +108,25 @@ void Fleet::wake(const Gap& gap) {
     touch(id);
   }
   recalled_.clear();
+}
+
+// A stop of the whole cluster leaves no node from before it. After a long gap a Node may only look
+// Ready, so its machine must be seen to run.
+bool Fleet::has_survivor(Instant since, const Gap& gap) const {
+  const Placement& placement = cluster_.placement();
+  const auto is_survivor = [&](NodeId id) {
+    return placement.node(id).ready && placement.node(id).created < since;
+  };
+  if (gap.length <= kLongestRestart) return std::ranges::any_of(placement.node_ids(), is_survivor);
+  for (const auto& [id, group] : groups_) {
+    for (const Instance& instance : group.report.instances) {
+      const std::optional<NodeId> node = cluster_.find_node(instance.provider_id);
+      if (group.report.stops_by_emptying && instance.state == InstanceState::kRunning && node &&
+          is_survivor(*node))
+        return true;
+    }
+  }
+  return false;
 }
 
 bool Fleet::refresh() {
@@ -212,7 +231,7 @@ void Fleet::settle_hold(TrackedGroup& group) {
     for (const Instance& instance : report.instances) {
       const bool stopped = instance.state == InstanceState::kStopped;
       const auto node = stopped ? cluster_.find_node(instance.provider_id) : std::nullopt;
-      const bool marked = node &&
+      const bool marked = node && !group.drained.contains(instance.id) &&
                           cluster_.placement().node(*node).taint(kDeletionTaint) != nullptr &&
                           group.settings.values.scale_down_mode == ScaleDownMode::kDeallocate;
       // A start may fail, so it stays ours until it runs.
@@ -224,6 +243,8 @@ void Fleet::settle_hold(TrackedGroup& group) {
       }
     }
     group.parked = std::move(parked);
+    std::erase_if(group.drained,
+                  [&](const InstanceId& id) { return group.census.find(id) == nullptr; });
   }
 
   std::tie(group.hold, group.hold_reason) = std::pair(report.hold, report.hold_reason);

@@ -81,6 +81,7 @@ class Fleet {
   void index(const TrackedGroup& group);
   void total_up();
   bool too_many_unready(int unready, int of) const;
+  bool has_survivor(Instant since, const Gap& gap) const;
   bool can_be_stopped() const;
   bool is_all_empty() const;
 

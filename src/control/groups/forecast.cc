@@ -17,7 +17,7 @@ constexpr Duration kClockSlack = 2s;
 constexpr Duration kFirstImpression = 1min;
 
 // To a process that has just started, every node has just become usable.
-constexpr Duration kLongestStart = 1h;
+constexpr Duration kLongestStart = 15min;
 
 bool states_size(const NodeTemplate& definition) {
   const auto has = [&](auto field) {
@@ -38,8 +38,8 @@ std::string size_signature(const NodeTemplate& definition) {
 void add_older_label_names(Labels& labels) {
   static const std::pair<Symbol, Symbol> kNames[] = {
       {kInstanceTypeLabel, Symbol("beta.kubernetes.io/instance-type")},
-      {kRegionLabel, Symbol("failure-domain.beta.kubernetes.io/region")},
-      {kZoneLabel, Symbol("failure-domain.beta.kubernetes.io/zone")},
+      {kRegionLabel, kBetaRegionLabel},
+      {kZoneLabel, kBetaZoneLabel},
   };
   for (const auto& [stable, older] : kNames) {
     if (const Symbol* value = labels.find(stable)) labels.set(older, *value);
@@ -84,6 +84,11 @@ int count_in_zone(const Labels& zone, std::span<const Member> members, const Pla
 
 }  // namespace
 
+void Forecast::recall(std::optional<LearnedNode> learned, Legacy legacy) {
+  learned_ = std::move(learned);
+  legacy_ = std::move(legacy);
+}
+
 void Forecast::update(const NodeTemplate& definition, std::span<const Member> members,
                       const Sources& sources) {
   learn(definition, members, sources);
@@ -107,12 +112,12 @@ void Forecast::update(const NodeTemplate& definition, std::span<const Member> me
 
 void Forecast::learn(const NodeTemplate& definition, std::span<const Member> members,
                      const Sources& sources) {
-  for (const auto& [key, value] : definition.labels) declared_.insert(key);
-  for (const Taint& taint : definition.taints) declared_.insert(taint.key);
+  for (const auto& [key, value] : definition.labels) legacy_.declared.insert(key);
+  for (const Taint& taint : definition.taints) legacy_.declared.insert(taint.key);
 
   if (learned_ && states_size(definition) && learned_->machine_type != size_signature(definition)) {
     learned_.reset();
-    redefined_at_ = sources.now - kClockSlack;
+    legacy_.redefined_at = sources.now - kClockSlack;
   }
   if (learned_ && after(learned_->at, sources.learned_lifetime) < sources.now) learned_.reset();
 
@@ -127,6 +132,8 @@ void Forecast::learn(const NodeTemplate& definition, std::span<const Member> mem
       typical.push_back(*member.node);
     }
   }
+  // A taint that one node showed may have been put there by hand. The next node will tell.
+  trusts_taints_ = !typical.empty() || !learned_ || learned_->sole_witness.empty();
   if (typical.empty()) return;
 
   const NodeId newest = std::ranges::max(typical, {}, [&](NodeId id) {
@@ -143,17 +150,27 @@ void Forecast::learn(const NodeTemplate& definition, std::span<const Member> mem
   for (const auto& [key, value] : node.labels) {
     // Local storage drivers label each node with its own name.
     const bool names_the_node = key == kHostnameLabel || value == node.name;
-    if (!names_the_node && !declared_.contains(key)) seen.labels.set(key, value);
+    if (!names_the_node && !legacy_.declared.contains(key)) seen.labels.set(key, value);
   }
   // A taint that only some nodes have was put there by hand.
   for (const Taint& taint : node.taints) {
     const auto has_it = [&](NodeId id) { return placement.node(id).taint(taint.key) != nullptr; };
-    if (!sources.readiness.is_passing(taint) && !declared_.contains(taint.key) &&
+    if (!sources.readiness.is_passing(taint) && !legacy_.declared.contains(taint.key) &&
         std::ranges::all_of(typical, has_it)) {
       seen.taints.push_back(taint);
     }
   }
+  seen.sole_witness = sole_witness(seen, node, typical.size());
   learned_ = std::move(seen);
+}
+
+NodeName Forecast::sole_witness(const LearnedNode& seen, const Node& node,
+                                std::size_t peers) const {
+  if (seen.taints.empty() || peers > 1) return {};
+  const bool is_confirmed =
+      learned_ && learned_->sole_witness != node.name &&
+      std::ranges::equal(learned_->taints, seen.taints, {}, &Taint::key, &Taint::key);
+  return is_confirmed ? NodeName() : node.name;
 }
 
 bool Forecast::is_typical(const Node& node, const NodeTemplate& definition) const {
@@ -164,13 +181,13 @@ bool Forecast::is_typical(const Node& node, const NodeTemplate& definition) cons
   const Symbol* actual = node.labels.find(kInstanceTypeLabel);
   const bool other_type =
       wanted != nullptr && actual != nullptr && lower(wanted->str()) != lower(actual->str());
-  return node.created >= redefined_at_ && !other_type;
+  return node.created >= legacy_.redefined_at && !other_type;
 }
 
 bool Forecast::is_as_learned(const Node& node, const Readiness& readiness) const {
   if (!learned_) return true;
   const auto is_expected = [&](const Taint& taint) {
-    return readiness.is_passing(taint) || declared_.contains(taint.key) ||
+    return readiness.is_passing(taint) || legacy_.declared.contains(taint.key) ||
            std::ranges::find(learned_->taints, taint.key, &Taint::key) != learned_->taints.end();
   };
   return std::ranges::all_of(node.taints, is_expected) && offers_each(node, learned_->allocatable);
@@ -182,7 +199,7 @@ Node Forecast::describe(const NodeTemplate& definition, const Readiness& readine
     node.capacity = learned_->capacity;
     node.allocatable = learned_->allocatable;
     node.labels.overlay(learned_->labels);
-    node.taints = learned_->taints;
+    if (trusts_taints_) node.taints = learned_->taints;
     node.attach_limits = learned_->attach_limits;
     node.features = learned_->features;
   } else {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <span>
 #include <vector>
 
@@ -34,19 +33,21 @@ class Forecast {
   PredictedNode once_ready(NodeId id, const Cluster& cluster, const Readiness& readiness) const;
 
   const std::optional<LearnedNode>& learned() const { return learned_; }
-  void recall(std::optional<LearnedNode> learned) { learned_ = std::move(learned); }
+  const Legacy& legacy() const { return legacy_; }
+  void recall(std::optional<LearnedNode> learned, Legacy legacy);
 
  private:
   void learn(const NodeTemplate& definition, std::span<const Member> members,
              const Sources& sources);
+  NodeName sole_witness(const LearnedNode& seen, const Node& node, std::size_t peers) const;
   bool is_typical(const Node& node, const NodeTemplate& definition) const;
   bool is_as_learned(const Node& node, const Readiness& readiness) const;
   Node describe(const NodeTemplate& definition, const Readiness& readiness) const;
 
   std::optional<LearnedNode> learned_;
   std::vector<PredictedNode> next_;
-  Instant redefined_at_;       // Nodes older than this are of some earlier size.
-  std::set<Symbol> declared_;  // Label and taint keys that a definition has had.
+  Legacy legacy_;
+  bool trusts_taints_ = true;  // The learned ones.
 };
 
 }  // namespace bellows

@@ -103,6 +103,7 @@ void Orders::growth_ended(TrackedGroup& group, const GrowGroup& order, const Out
 void Orders::remove(TrackedGroup& group, RemoveInstances order, Turn::Then then) {
   if (options_.dry_run) return turn_.withhold(std::move(order));
   group.removing.insert(order.instances.begin(), order.instances.end());
+  for (const InstanceId& instance : order.instances) group.drained.erase(instance);
   if (order.stop_only) group.parked.insert(order.instances.begin(), order.instances.end());
   const int from = group.report.target;
   turn_.send(order, [this, order, from, then = std::move(then)](const Outcome& outcome) {

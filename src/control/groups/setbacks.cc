@@ -9,6 +9,7 @@ namespace {
 
 constexpr Duration kRevertWindow = 15min;
 constexpr int kRevertsTolerated = 1;
+constexpr int kSpotRevertsTolerated = 4;  // Evictions look the same as a revert.
 
 std::string code_of(const Error& error) {
   return error.code.empty() ? "cloudProviderError" : error.code;
@@ -58,16 +59,14 @@ void Setbacks::timed_out(TrackedGroup& group, int nodes) {
 
 void Setbacks::resized_by_other(TrackedGroup& group) {
   const auto write = std::exchange(group.last_write, std::nullopt);
-
-  // Evictions look the same as a revert.
-  if (!write || write->from != group.report.target || group.report.is_spot ||
-      turn_.now() > write->at + kRevertWindow) {
+  if (!write || write->from != group.report.target || turn_.now() > write->at + kRevertWindow) {
     group.reverts = 0;
     return;
   }
-  if (++group.reverts <= kRevertsTolerated) return;
-  const std::string what =
-      fmt::format("another writer keeps setting its size back to {}", write->from);
+  const bool is_spot = group.report.is_spot;
+  if (++group.reverts <= (is_spot ? kSpotRevertsTolerated : kRevertsTolerated)) return;
+  const std::string what = fmt::format("{}another writer keeps setting its size back to {}",
+                                       is_spot ? "eviction or " : "", write->from);
   const Duration wait = back_off(group, std::string(kContestedCode), what);
   turn_.warn(Notice::About::kGroup, group.ref(), "GroupSizeContested",
              fmt::format("Leaving group {} alone for {}: {}. Stop GitOps, a topology controller or "

@@ -3,6 +3,11 @@
 #include <algorithm>
 
 namespace bellows {
+namespace {
+
+constexpr Duration kLongestDeletion = 15min;
+
+}  // namespace
 
 Price TrackedGroup::price() const {
   const std::vector<PredictedNode>& next = forecast.next();
@@ -30,6 +35,11 @@ int TrackedGroup::awaited() const {
 int TrackedGroup::floor() const {
   const bool has_any = census.count(Standing::kStopped) > 0 && has_instance_stopped_by_other();
   return std::max(settings.values.min, has_any ? 1 : 0);
+}
+
+// While the group cannot be read, only the Node's going would show that it has.
+Instant TrackedGroup::known_by(Instant latest_landing) const {
+  return hold == Hold::kFrozen ? after(latest_landing, kLongestDeletion) : latest_landing;
 }
 
 bool TrackedGroup::may_serve_another_cluster() const {
@@ -61,11 +71,11 @@ std::vector<InstanceId> TrackedGroup::restartable() const {
 }
 
 GroupMemory TrackedGroup::memory() const {
-  return {forecast.learned(), backoff, grown_at, emptied_at, parked, additions};
+  return {forecast.learned(), backoff, grown_at, emptied_at, parked, additions, forecast.legacy()};
 }
 
 void TrackedGroup::recall(GroupMemory memory) {
-  forecast.recall(std::move(memory.learned));
+  forecast.recall(std::move(memory.learned), std::move(memory.legacy));
   backoff = std::move(memory.backoff);
   grown_at = memory.grown_at;
   emptied_at = memory.emptied_at;

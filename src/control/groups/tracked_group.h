@@ -39,6 +39,7 @@ struct TrackedGroup {
   // Our own writes.
   std::optional<int> ordered;     // The target that a growth or withdrawal under way will leave.
   std::set<InstanceId> removing;  // Named in a removal that is under way.
+  std::set<InstanceId> drained;   // Tainted by this process, and not ordered away since.
   int tries = 0;                  // Growths in a row that failed for a passing cause.
   Instant next_growth;            // After such a failure.
   Instant next_cleanup;           // After a failure to clear away dead instances.
@@ -77,6 +78,9 @@ struct TrackedGroup {
 
   // The least that draining may leave it with.
   int floor() const;
+
+  // When it is certain that a removal which might have landed until then has not.
+  Instant known_by(Instant latest_landing) const;
 
   // It runs machines that we did not order, and none has ever been a node here.
   bool may_serve_another_cluster() const;

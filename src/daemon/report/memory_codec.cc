@@ -32,6 +32,7 @@ Json encode(const LearnedNode& node) {
             {"at", encode(node.at)}};
   for (const auto& [key, value] : node.labels) json["labels"][key.str()] = value.str();
   for (const auto& [driver, count] : node.attach_limits) json["attachLimits"][driver.str()] = count;
+  if (!node.sole_witness.empty()) json["soleWitness"] = node.sole_witness.str();
   for (const Symbol& feature : node.features) json["features"].push_back(feature.str());
   for (const Taint& taint : node.taints) {
     json["taints"].push_back({{"key", taint.key.str()},
@@ -54,6 +55,8 @@ Json encode(const GroupMemory& group) {
   if (group.backoff) json["backoff"] = encode(*group.backoff);
   if (group.grown_at) json["grownAt"] = encode(*group.grown_at);
   if (group.emptied_at) json["emptiedAt"] = encode(*group.emptied_at);
+  if (group.legacy.redefined_at) json["redefinedAt"] = encode(*group.legacy.redefined_at);
+  for (const Symbol& key : group.legacy.declared) json["declared"].push_back(key.str());
   for (const InstanceId& id : group.parked) json["parked"].push_back(id.str());
   for (const Addition& addition : group.additions) {
     json["additions"].push_back({{"at", encode(addition.at)}, {"nodes", addition.nodes}});
@@ -97,7 +100,8 @@ LearnedNode decode_node(const Json& json) {
                    .capacity = decode_resources(json, "capacity"),
                    .allocatable = decode_resources(json, "allocatable"),
                    .static_pods = decode_resources(json, "staticPods"),
-                   .at = decode_instant(json.at("at"))};
+                   .at = decode_instant(json.at("at")),
+                   .sole_witness = NodeName(json.value("soleWitness", ""))};
   for (const auto& [key, value] : members(json, "labels")) {
     node.labels.set(Symbol(key), decode_symbol(value));
   }
@@ -128,6 +132,10 @@ GroupMemory decode_group(const Json& json) {
   }
   if (json.contains("grownAt")) group.grown_at = decode_instant(json["grownAt"]);
   if (json.contains("emptiedAt")) group.emptied_at = decode_instant(json["emptiedAt"]);
+  if (json.contains("redefinedAt")) group.legacy.redefined_at = decode_instant(json["redefinedAt"]);
+  for (const Json& key : json.value("declared", Json::array_t())) {
+    group.legacy.declared.insert(decode_symbol(key));
+  }
   for (const Json& id : json.value("parked", Json::array_t())) {
     group.parked.emplace(decode_symbol(id));
   }
