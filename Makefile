@@ -1,7 +1,7 @@
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
-.PHONY: product everything test demo bench speed waste agreement lint format clean deb manifests
+.PHONY: torture mutants product everything test demo bench speed waste agreement lint format clean deb manifests
 .PHONY: soak chaos sanitize fuzz
 
 product: build/build.ninja
@@ -54,6 +54,16 @@ soak: build/build.ninja
 	ninja -C build -j$(JOBS) bellows bench_soak
 	scripts/setup cluster
 	build/bench_soak $(or $(MINUTES),30)
+
+# Runs SEEDS simulated clusters under faults, ten hours each. SEED replays one, printing all of it.
+torture: build/build.ninja
+	ninja -C build -j$(JOBS) torture
+	build/torture $(or $(SEED),1 $(or $(SEEDS),10000))
+
+# Takes each safety rule out of a copy of its source file, and expects the fault runs to notice.
+mutants: build/build.ninja
+	ninja -C build -j$(JOBS) torture
+	scripts/mutants build $(RULE)
 
 deb: product
 	scripts/setup package

@@ -20,6 +20,8 @@ bellows_library(kube FOLDER kube HEADERS shell_headers
 bellows_library(cloud FOLDER cloud HEADERS shell_headers USES kube PkgConfig::re2 pugixml::pugixml)
 
 bellows_library(sim FOLDER sim EXCEPT whatif HEADERS core_headers USES control)
+add_executable(torture sim/torture/main.cc)
+target_link_libraries(torture PRIVATE sim)
 
 bellows_library(record FOLDER record HEADERS shell_headers USES control spdlog::spdlog)
 set_source_files_properties(record/recorder.cc PROPERTIES

@@ -111,7 +111,7 @@ void Cloud::resize(const GroupId& id, int size) {
   group.target = size;
 }
 
-Node Cloud::next_node(const GroupId& group, std::size_t zone) const {
+Node Cloud::next_node(const GroupId& group) const {
   const Pool& pool = pools_.at(group);
   const auto made = created_.find(group);
   const std::string name =
@@ -126,29 +126,33 @@ Node Cloud::next_node(const GroupId& group, std::size_t zone) const {
     if (value == "$name") node.labels.set(key, node.name);
   }
   const std::vector<Labels>& zones = pool.group.node_template.zones;
-  if (!zones.empty()) node.labels.overlay(zones[zone % zones.size()]);
+  if (!zones.empty()) node.labels.overlay(zones[next_zone(pool.group)]);
   return node;
 }
 
 // A group that spans zones fills the emptiest first.
+std::size_t Cloud::next_zone(const Group& group) const {
+  if (group.node_template.zones.size() < 2) return 0;
+  std::vector<int> machines(group.node_template.zones.size());
+  for (const Instance& instance : group.instances) {
+    const auto made = made_.find(instance.id);
+    if (made != made_.end() && counts(instance)) ++machines[made->second.zone % machines.size()];
+  }
+  return std::ranges::min_element(machines) - machines.begin();
+}
+
 void Cloud::create(Pool& pool, bool at_once) {
   const GroupId& group = pool.group.id;
-  std::vector<int> machines(std::max<std::size_t>(pool.group.node_template.zones.size(), 1));
-  if (machines.size() > 1) {
-    for (const Instance& instance : pool.group.instances) {
-      const auto made = made_.find(instance.id);
-      if (made != made_.end() && counts(instance)) ++machines[made->second.zone % machines.size()];
-    }
-  }
-  const std::size_t zone = std::ranges::min_element(machines) - machines.begin();
   while (kubernetes_.api().node(NodeName(fmt::format("{}-{}", group, created_[group] + 1))) !=
          nullptr) {
     ++created_[group];
   }
-  Node node = next_node(group, zone);
+  Node node = next_node(group);
+  const std::size_t zone = next_zone(pool.group);
   ++created_[group];
   const InstanceId id(node.name.str());
-  pool.group.instances.push_back({.id = id, .provider_id = node.provider_id});
+  pool.group.instances.push_back(
+      {.id = id, .provider_id = node.provider_id, .has_joined = at_once && pool.knows_nodes});
   made_[id] = {node, zone};
   if (at_once) {
     node.created = timeline_.now() - 24h;
@@ -176,6 +180,7 @@ void Cloud::boot(Pool& pool, const InstanceId& id) {
       instance->failure = no_room("no room");
     } else {
       instance->state = InstanceState::kRunning;
+      instance->has_joined = pool.knows_nodes;
       join(pool, id);
     }
   });

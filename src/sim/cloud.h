@@ -37,6 +37,7 @@ struct Pool {
   Duration gpu_time = 0s;     // From registering to showing its GPUs.
   Duration remove_time = 0s;  // From a group's shrinking to the answer that it has.
   Duration linger = 0s;       // How long a Node outlives its machine.
+  bool knows_nodes = false;   // The provider can tell which machines have registered.
   Symbol startup_taint;
   Fault fault = Fault::kNone;
   std::optional<int> hidden_quota;  // In nodes. It is reported once an order has exceeded it.
@@ -70,8 +71,8 @@ class Cloud {
   // Reports the groups that have changed.
   void settle();
 
-  // The Node that the group's next machine would register, in the given one of its zones.
-  Node next_node(const GroupId& group, std::size_t zone) const;
+  // The Node that the group's next machine would register.
+  Node next_node(const GroupId& group) const;
   MachineMeasures measures() const;
 
  private:
@@ -81,6 +82,7 @@ class Cloud {
   };
 
   Pool& touch(const GroupId& group);
+  std::size_t next_zone(const Group& group) const;
   void create(Pool& pool, bool at_once);
   void boot(Pool& pool, const InstanceId& id);
   void join(Pool& pool, const InstanceId& id);

@@ -10,7 +10,7 @@ Simulation::Simulation(const Setup& setup)
       kubernetes(timeline, setup.ties_by_name ? std::nullopt : std::optional(random.fork()),
                  [this](const Change& change) { bellows.watch(change); }),
       cloud(timeline, kubernetes, random.fork(),
-            [this](Input report) { bellows.observe(std::move(report)); }),
+            [this](Input report) { bellows.report(std::move(report)); }),
       bellows(timeline, kubernetes, cloud, setup.traits) {
   bellows.options = setup.options;
 }

@@ -7,11 +7,11 @@
 namespace bellows::test {
 namespace {
 
-const std::map<std::string, WorkloadKind> kKinds = {{"bare", WorkloadKind::kNone},
-                                                    {"daemon", WorkloadKind::kDaemonSet},
-                                                    {"stateful", WorkloadKind::kStatefulSet},
-                                                    {"job", WorkloadKind::kJob},
-                                                    {"custom", WorkloadKind::kCustom}};
+const std::map<std::string, WorkloadKind> kOwners = {{"bare", WorkloadKind::kNone},
+                                                     {"daemon", WorkloadKind::kDaemonSet},
+                                                     {"stateful", WorkloadKind::kStatefulSet},
+                                                     {"job", WorkloadKind::kJob},
+                                                     {"custom", WorkloadKind::kCustom}};
 const std::map<std::string, SafeToEvict> kSafety = {{"true", SafeToEvict::kYes},
                                                     {"false", SafeToEvict::kNo},
                                                     {"on-completion", SafeToEvict::kOnCompletion}};
@@ -40,7 +40,7 @@ PodTraits read_traits(Command& command) {
   std::string text;
   int priority = 0;
   PodTraits traits{.owner_kind = WorkloadKind::kReplicaSet};
-  if (command.read("kind", text)) traits.owner_kind = kKinds.at(text);
+  if (command.read("kind", text)) traits.owner_kind = kOwners.at(text);
   if (command.read("safe-to-evict", text)) traits.safe_to_evict = kSafety.at(text);
   if (command.read("priority", priority)) traits.priority = priority;
   if (command.read("scheduler", text)) traits.scheduler = Symbol(text);

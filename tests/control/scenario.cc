@@ -2,11 +2,11 @@
 
 #include <gtest/gtest.h>
 
-#include "base/overloaded.h"
 #include "base/text.h"
 #include "cli/flags/configuration.h"
 #include "daemon/ui/render.h"
 #include "daemon/ui/routes.h"
+#include "sim/transcript.h"
 
 namespace bellows::test {
 namespace {
@@ -16,32 +16,6 @@ const std::map<std::string, Kind> kKinds = {
 const std::map<std::string, Sight> kSights = {
     {"fresh", Sight::kFresh}, {"stale", Sight::kStale}, {"forbidden", Sight::kForbidden}};
 
-// Soft taints and reads are left out, to keep transcripts short; `show` has the taints.
-std::string describe(const Action& action) {
-  return std::visit(
-      Overloaded{[](const GrowGroup& order) {
-                   return fmt::format("grow {} {}->{}{}{}", order.group, order.from, order.to,
-                                      order.restart.empty() ? "" : " restarting ",
-                                      fmt::join(order.restart, ","));
-                 },
-                 [](const RemoveInstances& order) {
-                   return fmt::format("{} {}", order.stop_only ? "stop" : "remove",
-                                      fmt::join(order.instances, ","));
-                 },
-                 [](const WithdrawOrders& order) {
-                   return fmt::format("withdraw {} {}->{}", order.group, order.from, order.to);
-                 },
-                 [](const MarkNode& write) {
-                   return write.mark == MarkNode::Mark::kDeleting ? "taint " + write.node.name : "";
-                 },
-                 [](const ListPods&) { return std::string(); },
-                 [](const EvictPod& eviction) {
-                   return fmt::format("evict {} within {}", eviction.pod.name,
-                                      format_duration(eviction.grace));
-                 }},
-      action.what);
-}
-
 }  // namespace
 
 Scenario::Scenario() {
@@ -49,14 +23,16 @@ Scenario::Scenario() {
       {.decided = [this](const Decisions& decisions) { log(decisions); },
        .carried_out =
            [this](const Action& action, const Outcome& outcome) {
-             if (const std::string text = describe(action); !text.empty()) {
-               log(outcome ? text : fmt::format("{} ({})", text, outcome.error().message));
-             }
+             if (sim::is_notable(action)) log(sim::describe(action, outcome));
            }});
   sim_.bellows.network = [this](const Action& action) -> sim::Passage {
+    const Error no_answer{ErrorKind::kUnavailable, "no answer"};
+    if (late_removal_ && std::holds_alternative<RemoveInstances>(action.what)) {
+      return {.there = *std::exchange(late_removal_, std::nullopt), .error = no_answer};
+    }
     const auto* read = std::get_if<ListPods>(&action.what);
     if (read == nullptr || !unlistable_.contains(read->node)) return {};
-    return {.error = Error{ErrorKind::kUnavailable, "no answer"}};
+    return {.error = no_answer};
   };
 }
 
@@ -75,6 +51,8 @@ std::vector<std::string> Scenario::execute(std::string_view line) {
     node(command);
   } else if (verb == "lag") {
     sim_.bellows.set_lag(Kind::kPod, parse_duration(command.subject()).value());
+  } else if (verb == "network") {
+    command.read("lands-after", late_removal_.emplace());
   } else if (verb == "sight") {
     sight(command);
   } else if (verb == "rule") {
@@ -125,7 +103,7 @@ void Scenario::sight(Command& command) {
   wake();
   std::string sight;
   command.read("is", sight);
-  sim_.bellows.observe(SightChanged{kKinds.at(command.subject()), kSights.at(sight)});
+  sim_.bellows.set_sight(kKinds.at(command.subject()), kSights.at(sight));
 }
 
 void Scenario::rule(Command& command) {
@@ -136,7 +114,7 @@ void Scenario::rule(Command& command) {
 void Scenario::run(Duration length) {
   wake();
   sim_.run_for(length);
-  EXPECT_FALSE(sim_.bellows.has_spun());
+  EXPECT_EQ(auditor_.take_violations(), std::vector<std::string>());
 }
 
 void Scenario::log(const Decisions& decisions) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/simulation.h"
+#include "sim/checks/auditor.h"
 #include "tests/control/script.h"
 
 namespace bellows::test {
@@ -39,9 +39,11 @@ class Scenario {
   void log(std::string_view text);
 
   sim::Simulation sim_{{.ties_by_name = true}};
+  sim::Auditor auditor_{sim_};
   std::set<GroupId> groups_;
   std::map<std::string, sim::AppId> apps_;
   std::set<NodeName> unlistable_;
+  std::optional<Duration> late_removal_;
   std::vector<GroupRule> rules_;
   std::map<std::int64_t, std::vector<std::string>> priorities_;
   bool is_down_ = false;
