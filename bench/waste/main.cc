@@ -54,6 +54,7 @@ void run(std::span<char*> arguments) {
   const Settings settings = parse_settings(arguments);
   const std::vector<WasteWorkload> workloads = must(make_workloads(settings.cases));
   std::vector<std::string> names;
+  names.reserve(settings.contestants.size());
   for (const Contestant& contestant : settings.contestants) names.push_back(contestant.name);
   fmt::print("\nEach cell: {}\n\n{}", fmt::join(names, "; "), kWasteHeading);
 

@@ -114,6 +114,7 @@ class Floor {
       const std::vector<double>& duals = cover.solve(steps);
       if (best_.sum >= kCloseEnough * cover.price()) break;
       std::vector<double> worths;
+      worths.reserve(duals.size());
       for (std::size_t item = 0; item < duals.size(); ++item) {
         worths.push_back(std::max(0.0, std::lerp(duals[item], best_.each[item], steadiness)));
       }
@@ -210,11 +211,13 @@ class Floor {
     for (std::size_t index = 0; index < kinds_.size(); ++index) {
       const NodeKind& kind = kinds_[index];
       std::vector<char> users;
+      users.reserve(items_.size());
       for (const Item& item : items_) users.push_back(item.may_use[index]);
       if (std::ranges::count(users, 1) == 0 || !seen.emplace(kind.price, kind.room, users).second) {
         continue;
       }
       std::vector<Knapsack::Item> fitted;
+      fitted.reserve(items_.size());
       for (const Item& item : items_) fitted.push_back(fit(item, index));
       stock_.emplace_back(kind.price, Knapsack(std::move(fitted)));
     }

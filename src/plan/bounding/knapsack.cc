@@ -48,7 +48,7 @@ Knapsack::Packed Knapsack::pack(std::span<const double> worths, std::int64_t tri
   best_worth_ = 0;
   tries_left_ = tries;
   search(0, 0, kRoom);
-  steps -= tries - tries_left_ + 8 * (kBlends + 1) * std::ssize(items_);
+  steps -= tries - tries_left_ + std::ssize(items_) * 8 * (kBlends + 1);
   return {best_counts_, tries_left_ > 0 ? best_worth_ : ceiling};
 }
 

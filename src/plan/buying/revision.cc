@@ -34,6 +34,7 @@ std::uint32_t time_of(int way, std::size_t kind, int node) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-random-generator-seed): the same question must get the same plan.
 Revision::Revision(const Packer& packer, const Cart& cart, const Reluctance& reluctance)
     : problem_(packer.problem()) {
   take_out(packer, cart);

@@ -53,7 +53,7 @@ class Revision {
   Counts drafted_;
   double drafted_cost_ = 0;
   std::optional<Landing> landing_;
-  std::minstd_rand random_;  // NOLINT(bugprone-random-generator-seed): plans must repeat.
+  std::minstd_rand random_;
 };
 
 }  // namespace bellows::buying
