@@ -1,0 +1,1 @@
+bellows_test(limits_test USES fuzz_targets)
