@@ -145,6 +145,8 @@ void ControlPlane::start_api_server() {
 }
 
 void ControlPlane::stop_api_server() { state_->api_server.reset(); }
+void ControlPlane::stop_etcd() { state_->etcd.reset(); }
+void ControlPlane::start_etcd() { state_->start_etcd(); }
 
 Api& ControlPlane::api() { return *state_->api; }
 const Path& ControlPlane::kubeconfig() const { return state_->kubeconfig; }
@@ -213,6 +215,12 @@ Path ControlPlane::write_kubeconfig(const std::string& name, const Json& user) c
       {"users", only("user", user)},
       {"contexts", only("context", {{"cluster", "playground"}, {"user", "playground"}})}};
   return folder().write(name + ".kubeconfig", config.dump(2));
+}
+
+Path ControlPlane::kubeconfig_through(const std::string& other_url) const {
+  std::string config = read_text(kubeconfig());
+  config.replace(config.find(url()), url().size(), other_url);
+  return folder().write(url_escape(other_url) + ".kubeconfig", config);
 }
 
 void ControlPlane::clear() {

@@ -57,9 +57,14 @@ class ControlPlane {
   // A kubeconfig for this server with the given `user` entry, such as {"token": "..."}.
   Path write_kubeconfig(const std::string& name, const Json& user) const;
 
+  // The administrator's kubeconfig, for a relay or a proxy at this URL.
+  Path kubeconfig_through(const std::string& other_url) const;
+
   // Kills it. It comes back on the same port with the same data.
   void stop_api_server();
   void start_api_server();
+  void stop_etcd();
+  void start_etcd();
 
   // Deletes Nodes, storage, and the workloads, budgets, events, ConfigMaps and Leases of every
   // namespace. Namespaces, RBAC and custom resources stay.

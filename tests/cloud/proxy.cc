@@ -74,14 +74,15 @@ struct Proxy::State {
     const httplib::Result reply = connect()->send(forwarded);
     if (!reply || fate == Fate::kReplyLost) return;
     response.status = reply->status;
-    response.set_content(reply->body, "application/json");
+    const std::size_t size = reply->body.size() / (fate == Fate::kReplyTruncated ? 2 : 1);
+    response.set_content(reply->body.substr(0, size), "application/json");
   }
 };
 
 Proxy::Proxy(const playground::ControlPlane& plane) : state_(new State{plane}) {
   httplib::Server& server = state_->server;
   const httplib::Server::Handler handler = std::bind_front(&State::handle, state_.get());
-  server.Get(".*", handler).Put(".*", handler).Patch(".*", handler);
+  server.Get(".*", handler).Put(".*", handler).Patch(".*", handler).Post(".*", handler);
   // NOLINTNEXTLINE(cppcoreguidelines-owning-memory): the server takes ownership.
   server.new_task_queue = [] { return new httplib::ThreadPool(32); };
   server.set_keep_alive_max_count(1);

@@ -13,7 +13,7 @@ namespace bellows::contract {
 // It signs in as the administrator.
 class Proxy {
  public:
-  enum class Fate { kPasses, kForbidden, kRequestLost, kReplyLost };
+  enum class Fate { kPasses, kForbidden, kRequestLost, kReplyLost, kReplyTruncated };
 
   // Gets "PATCH /apis/.../scale" for each request but a watch, one at a time on another thread.
   using Judge = std::function<Fate(const std::string& request)>;

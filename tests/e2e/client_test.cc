@@ -4,8 +4,8 @@
 #include "kube/lease.h"
 #include "kube/watch.h"
 #include "net/encoding.h"
+#include "playground/host/relay.h"
 #include "tests/e2e/in_process.h"
-#include "tests/net/relay.h"
 
 namespace bellows::playground {
 namespace {
@@ -93,11 +93,8 @@ TEST_F(Client, ListsByAStreamInBothEncodings) {
 }
 
 TEST_F(Client, OneTimeOutMovesTheWatchesOffADeadConnection) {
-  const Port port;
-  Relay relay(loop, port.number(), plane.port());
-  std::string config = read_text(plane.kubeconfig());
-  config.replace(config.find(plane.url()), plane.url().size(), "https://" + port.address());
-  const auto relayed = connect(plane.folder().write("relayed", config));
+  Relay relay(plane.port());
+  const auto relayed = connect(plane.kubeconfig_through("https://" + relay.address()));
   Mirror mirror(*relayed, Wire::kProtobuf);
   RUN_UNTIL(mirror.is_fresh());
   loop.run(loop.sleep(200ms));  // For what is already on its way.

@@ -2,8 +2,8 @@
 
 #include <absl/strings/str_replace.h>
 
+#include "playground/host/relay.h"
 #include "tests/e2e_azure/harness.h"
-#include "tests/e2e_azure/relay.h"
 
 namespace bellows::playground {
 namespace {
