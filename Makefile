@@ -65,6 +65,26 @@ mutants: build/build.ninja
 	ninja -C build -j$(JOBS) torture
 	scripts/mutants build $(RULE)
 
+# Also runs the slow tests of kills, restarts and a failing network.
+chaos: build/build.ninja
+	ninja -C build -j$(JOBS) chaos_test
+	scripts/setup cluster
+	build/chaos_test
+
+THREADED_TESTS = net_test kube_test report_test
+
+sanitize: build/address/build.ninja build/thread/build.ninja
+	scripts/setup cluster
+	ninja -C build/address -j$(JOBS)
+	ctest --test-dir build/address --output-on-failure --no-tests=error -j$(JOBS) -E install_test
+	ninja -C build/thread -j$(JOBS) $(THREADED_TESTS)
+	set -e; for test in $(THREADED_TESTS); do build/thread/$$test --gtest_brief=1; done
+
+# Fuzzes each of TARGETS, or every parser, for SECONDS.
+fuzz: build/address/build.ninja
+	ninja -C build/address -j$(JOBS) fuzzer
+	scripts/fuzz build/address $(or $(SECONDS),30) $(TARGETS)
+
 deb: product
 	scripts/setup package
 	cd build && cpack
@@ -87,3 +107,8 @@ clean:
 build/build.ninja:
 	scripts/setup build
 	cmake -S . -B build -G Ninja $(CMAKE_FLAGS)
+
+build/address/build.ninja build/thread/build.ninja: build/%/build.ninja:
+	scripts/setup build
+	scripts/setup sanitizers
+	cmake -S . -B build/$* -G Ninja -DCMAKE_BUILD_TYPE=Debug -DBELLOWS_SANITIZE=$* $(CMAKE_FLAGS)

@@ -6,6 +6,11 @@ add_compile_options(-O0)
 bellows_headers(test_headers HEADERS ${SHELL_HEADERS} <gtest/gtest.h>
   USES spdlog::spdlog GTest::gtest)
 
+set(test_seconds 600)
+if(BELLOWS_SANITIZE)
+  set(test_seconds 3600)
+endif()
+
 # One test program of every source file in this folder.
 function(bellows_test name)
   cmake_parse_arguments(ARG "" "" "USES" ${ARGN})
@@ -17,7 +22,7 @@ function(bellows_test name)
   target_link_libraries(${name} PRIVATE GTest::gtest_main spdlog::spdlog ${ARG_USES})
   target_precompile_headers(${name} REUSE_FROM test_headers)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${test_seconds})
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)

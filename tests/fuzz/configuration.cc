@@ -61,6 +61,12 @@ bool settings(const std::string& input) {
   return accepted;
 }
 
+bool schedule(const std::string& input) {
+  const Result<Schedule> parsed = parse_schedule(input);
+  require(!parsed || parse_schedule(format_schedule(*parsed)), "what is shown can be read");
+  return parsed.has_value();
+}
+
 bool rules(const std::string& input) {
   const auto parsed = parse_rules(input);
   if (parsed) resolve_settings({.id = GroupId("web"), .tags = {{"team", "a"}}}, {}, {}, *parsed);
@@ -152,6 +158,7 @@ std::vector<Target> configuration_targets() {
       {"text-file", text_file, {"\xEF\xBB\xBFx", std::string("\xFF\xFEx\0y\0", 6)}},
       {"flags", flags, {kFlags}},
       {"settings", settings, {"3", "0.5", "10m", "true", "Deallocate"}},
+      {"schedule", schedule, {"mon-fri 08:00-18:00 min=3 headroom=10%; sat,sun max=2"}},
       {"rules", rules, {kRules, "{version: 1, groups: [{name: web, max: 2}]}"}},
       {"priorities", priorities, {"10: &a ['.*']\n50:\n  - spot-(a|b)+\n-1: *a\n"}},
       {"memory", memory, {read_file(BELLOWS_SOURCE_DIR "/tests/report/memory-v1.json").value()}},
