@@ -23,8 +23,9 @@ ConnectionPool::ConnectionPool(EventLoop& loop)
 
 ConnectionPool::~ConnectionPool() { curl_multi_cleanup(multi_); }
 
-void ConnectionPool::end_streams_if_silent(Instant since) {
+void ConnectionPool::give_up_if_silent(Instant since) {
   if (read_at_ > since) return;
+  has_given_up_ = true;
   for (const auto& [easy, ticket] : tickets_) {
     if (!ticket->is_stream) continue;
     ticket->outcome = CURLE_OPERATION_TIMEDOUT;

@@ -31,8 +31,10 @@ class ConnectionPool {
   explicit ConnectionPool(EventLoop& loop);
   ~ConnectionPool();
 
-  // Ends every stream, if not a byte has arrived since then: they would wait long for nothing.
-  void end_streams_if_silent(Instant since);
+  // If not a byte has arrived since then, the pool takes its connection for dead, and ends every
+  // stream: they would wait long for nothing.
+  void give_up_if_silent(Instant since);
+  bool has_given_up() const { return has_given_up_; }
 
  private:
   static int on_socket(CURL* easy, curl_socket_t socket, int what, void* self, void* unused);
@@ -44,6 +46,7 @@ class ConnectionPool {
   std::map<curl_socket_t, SocketWatch> sockets_;
   std::map<CURL*, Ticket*> tickets_;
   Instant read_at_;
+  bool has_given_up_ = false;
   CURLM* multi_;
 };
 

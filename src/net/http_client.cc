@@ -49,16 +49,13 @@ class Transfer {
       const Instant since = loop.now();
       const Duration patience = std::min(deadline - since, request_.silence_limit);
       if (!ticket_->outcome && !co_await ticket_->news.wait(patience)) {
-        timed_out_ = true;
-        ticket_->pool->end_streams_if_silent(since);
+        ticket_->pool->give_up_if_silent(since + patience / 2);
         co_return failure("no answer in time");
       }
       if (!hand_over() || ticket_->outcome == CURLE_OK) co_return std::move(response_);
       if (ticket_->outcome) co_return failure(cause());
     }
   }
-
-  bool timed_out() const { return timed_out_; }
 
   // A gateway's error says nothing of what the server behind it will do.
   bool is_unanswered() const {
@@ -200,7 +197,6 @@ class Transfer {
   std::size_t header_bytes_ = 0;
   bool sent_ = false;
   bool announced_ = false;
-  bool timed_out_ = false;
   std::string_view refusal_;
   std::array<char, CURL_ERROR_SIZE> error_{};
   StringList headers_{nullptr, curl_slist_free_all};
@@ -273,7 +269,7 @@ Task<Result<HttpResponse>> HttpClient::send(HttpRequest request) {
   auto response = co_await transfer.run(loop());
 
   // HTTP/2 would go on sending over a connection that has died without a word.
-  if (transfer.timed_out()) {
+  if (pool->has_given_up()) {
     std::erase_if(parts_->destinations, [&](const auto& known) { return known.pool == pool; });
   }
   co_return response;
