@@ -51,7 +51,7 @@ Result<Quantity> Quantity::parse(std::string_view text) {
     if (rest[0] < '0' || rest[0] > '9') break;
     has_digit = true;
     if (in_fraction) --tens;
-    if (value < INT64_MAX / 10) {
+    if (value <= INT64_MAX / 10) {
       value = value * 10 + (rest[0] - '0');
     } else {
       ++tens;  // A digit too small to matter.

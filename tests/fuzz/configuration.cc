@@ -132,7 +132,7 @@ clusters:
 - name: c
   cluster: {server: "https://127.0.0.1:6443/", tls-server-name: api, insecure-skip-tls-verify: true}
 users:
-- {name: u, user: {token: secret, as: someone}}
+- {name: u, user: {token: secret}}
 - name: p
   user:
     exec: {apiVersion: client.authentication.k8s.io/v1, command: x, args: [y], env: [{name: A, value: b}]}

@@ -47,7 +47,7 @@ struct Core : testing::Test {
   }
 
   const Resources usual = make_node("").capacity;
-  Autoscaler core{{}, {}};
+  Autoscaler core{{.limits = {.cores = {0, INT64_MAX}, .memory_gib = {0, INT64_MAX}}}, {}};
   std::set<std::string> grown;
   std::set<std::string> marked;
 };
@@ -65,7 +65,7 @@ TEST_F(Core, HugeRequestsNeitherEmptyANodeNorBuyOne) {
   EXPECT_TRUE(grown.empty());
 }
 
-TEST_F(Core, HugeNodesDoNotStopOtherGroupsFromGrowing) {
+TEST_F(Core, HugeNodesAreCountedAndBoughtLikeAnyOther) {
   std::vector<Node> giants = {make_node("g1", kMost, kMost), make_node("g2", kMost, kMost)};
   for (Node& node : giants) {
     node.capacity.pods = node.capacity.ephemeral_storage = kMost;
@@ -81,7 +81,7 @@ TEST_F(Core, HugeNodesDoNotStopOtherGroupsFromGrowing) {
     core.observe(Change(make_pod(name, make_shape(name, kMost / 2, kMost / 2))));
   }
   run();
-  EXPECT_TRUE(grown.contains("pool"));
+  EXPECT_TRUE(grown.contains("empty-giants"));
 }
 
 TEST_F(Core, AnUnreadableObjectKeepsItsOwnNodeAndNoOther) {

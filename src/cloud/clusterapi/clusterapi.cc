@@ -106,6 +106,7 @@ class ClusterApiProvider : public Provider {
     if (known->second.group.selection == Selection::kExcluded) {
       co_return invalid("{}", known->second.group.why_unselected);
     }
+    const std::shared_ptr<int> under_way = orders_;
     const Result<> outcome = co_await order;
     report(id);
     co_return outcome;
@@ -129,6 +130,7 @@ class ClusterApiProvider : public Provider {
 
   void report_touched() {
     for (const GroupId& id : std::exchange(touched_, {})) report(id);
+    if (orders_.use_count() == 1) scaler_.forget_gone_groups();
 
     const std::optional<Result<>> outcome = watches_.outcome();
     if (!outcome || outcome == listed_) return;
@@ -218,6 +220,7 @@ class ClusterApiProvider : public Provider {
   std::set<GroupId> touched_;
   std::map<GroupId, Reported> reported_;
   std::optional<Result<>> listed_;
+  const std::shared_ptr<int> orders_ = std::make_shared<int>();  // Each under way holds a copy.
   bool has_patience_ = true;
   bool is_leading_ = false;
   Timer report_timer_;

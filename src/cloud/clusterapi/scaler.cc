@@ -217,6 +217,12 @@ Task<> Scaler::clear_stray_marks(GroupId id, Instant made_before) {
   std::ignore = co_await read(id, Depth::kMachines);
 }
 
+void Scaler::forget_gone_groups() {
+  std::erase_if(desks_, [&](const auto& each) {
+    return !each.second.is_tidying && inventory_.find_group(each.first) == nullptr;
+  });
+}
+
 const Error* Scaler::read_error(const GroupId& id) const {
   const auto found = desks_.find(id);
   return found != desks_.end() && found->second.read_error ? &*found->second.read_error : nullptr;

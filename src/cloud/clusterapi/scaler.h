@@ -25,6 +25,9 @@ class Scaler {
   // group that could not be read, and takes our marks off Machines that stay.
   void tidy(const GroupId& id);
 
+  // Drops what is kept of groups that no longer exist. No order may be under way.
+  void forget_gone_groups();
+
   // Why the last direct read of the group failed, if it did. Its state is then not known.
   const Error* read_error(const GroupId& id) const;
 

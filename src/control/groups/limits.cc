@@ -38,7 +38,9 @@ Limits::Limits(const ClusterLimits& limits, const Fleet& fleet, const Placement&
 
 void Limits::add(const Node& node, int count) {
   if (node.labels.get(kTypeLabel) == "virtual-kubelet") return;
-  for (Limit& limit : limits_) limit.used += share_of(limit, node) * count;
+  for (Limit& limit : limits_) {
+    limit.used += std::min<std::int64_t>(share_of(limit, node), INT32_MAX) * count;  // No overflow.
+  }
 }
 
 std::vector<Quota> Limits::quotas_for(const Node& node) const {
