@@ -1,4 +1,4 @@
-// Each provider's configuration, tags and replies.
+// The configuration, tags and replies of Azure and of Cluster API.
 
 #include "cloud/azure/config.h"
 #include "cloud/azure/discovery.h"

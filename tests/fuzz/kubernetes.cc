@@ -45,6 +45,10 @@ bool object(const std::string& input) {
 
 bool list(const std::string& input) {
   read_status(500, input);
+  ListReader reader;
+  for (std::size_t at = 0, size = 7 + input.size() / 64; at < input.size(); at += size) {
+    if (!reader.feed(std::string_view(input).substr(at, size), [](const RawObject&) {})) break;
+  }
   return read_list(input, [](const RawObject&) {}).has_value();
 }
 

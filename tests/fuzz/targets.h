@@ -21,6 +21,9 @@ std::vector<Target> all_targets();
 std::vector<Target> configuration_targets();
 std::vector<Target> kubernetes_targets();
 std::vector<Target> cloud_targets();
+std::vector<Target> aws_targets();
+std::vector<Target> gce_targets();
+std::vector<Target> recording_targets();
 
 inline void require(bool holds, const char* property) {
   if (!holds) throw std::logic_error(property);
