@@ -44,7 +44,8 @@ Sample sample(const Bellows& bellows) {
 void print(std::string_view when, const Sample& sample) {
   std::cout << fmt::format("{:<28} {:6.2f} MiB {:4} descriptors {:6} interned", when,
                            sample.bytes / (1 << 20), sample.descriptors, sample.interned)
-            << std::endl;
+            << '\n'
+            << std::flush;
 }
 
 // Nothing about it is shared with another pod. Every tenth fits no group.

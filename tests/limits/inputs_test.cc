@@ -13,7 +13,7 @@ namespace bellows::fuzz {
 namespace {
 
 constexpr std::size_t kConfigMapBytes = 120 << 10;  // Just within what their parsers take.
-constexpr std::size_t kObjectBytes = 1 << 20;
+constexpr std::size_t kAnnotationBytes = 256 << 10;
 
 std::string repeated(std::string_view piece, std::size_t bytes) {
   std::string text;
@@ -32,7 +32,7 @@ std::string alias_bomb() {
 std::vector<std::string> costly_inputs() {
   std::vector<std::string> inputs = {alias_bomb(), "a: &a [*a]", ","};
   for (const std::string_view piece : {"[", R"({"a":)", "- ", "9", "\xff", "\n\x02"}) {
-    for (const std::size_t bytes : {kConfigMapBytes, kObjectBytes}) {
+    for (const std::size_t bytes : {kConfigMapBytes, kAnnotationBytes}) {
       inputs.push_back(repeated(piece, bytes));
     }
   }

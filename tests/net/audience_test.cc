@@ -33,7 +33,7 @@ TEST(Audience, NoTokenLeavesTheMachineInClear) {
   EventLoop loop;
   HttpClient http(loop);
   // Were it sent, it would get no further than this proxy.
-  const auto proxy = HttpServer::listen("127.0.0.1:0", [](auto) { return Page(); }).value();
+  const auto proxy = HttpServer::listen("127.0.0.1:0", [](const auto&) { return Page(); }).value();
   const auto sent =
       loop.run(http.send({.url = "http://a.invalid/",
                           .headers = {{"authorization", "Bearer secret"}},
