@@ -49,7 +49,7 @@ struct Autoscaler::Parts {
   WaitingPods waiting{cluster, turn, options.scale_up};
   Removals removals{cluster, fleet, orders, marks, waiting, turn, options, drain_rules};
   ScaleUp scale_up{cluster, fleet, orders, waiting, turn, options};
-  ScaleDown scale_down{cluster, fleet, removals, marks, turn, options, drain_rules};
+  ScaleDown scale_down{cluster, fleet, orders, removals, marks, turn, options, drain_rules};
   StatusReport report{cluster, fleet, turn};
   explain::Reminders reminders{turn};
   explain::DryRun dry_run{turn};
@@ -139,7 +139,7 @@ bool Autoscaler::Parts::observe_pod(const Pod* before, const Pod* now) {
     return true;
   }
   if (scale_up.has_waiting_pods()) scale_up.nudge_by_next_scan();
-  return before != nullptr && removals.contains(before->node);
+  return removals.awaits_landing() || (before != nullptr && removals.contains(before->node));
 }
 
 void Autoscaler::Parts::observe(const SightChanged& change) {
@@ -244,7 +244,7 @@ void Autoscaler::Parts::tend_nodes() {
         turn.warn(Notice::About::kNode, node.ref(), "Preempted",
                   "the cloud is about to take the node back, so its pods are being evicted");
         removals.begin({&group, &member}, Removal::Kind::kPreemption);
-      } else if (!scale_down.is_unneeded(node.name) && !may_be_going(group, member)) {
+      } else if (!scale_down.is_candidate(node.name) && !may_be_going(group, member)) {
         marks.sweep(node);
       }
     }
@@ -286,12 +286,16 @@ bool Autoscaler::observe(Input input) {
                  [&](GroupsListed& listed) { parts.fleet.set_listing(std::move(listed.outcome)); },
                  [&](GrowthFailed& failure) { parts.fleet.growth_failed(std::move(failure)); },
                  [&](RulesChanged& changed) { parts.fleet.set_rules(std::move(changed.rules)); },
-                 [&](Priorities& ranks) { parts.scale_up.set_priorities(std::move(ranks)); },
+                 [&](Priorities& ranks) {
+                   parts.scale_down.consolidation().set_priorities(ranks);
+                   parts.scale_up.set_priorities(std::move(ranks));
+                 },
                  [&](Memory& memory) {
                    if (parts.has_run) return;
                    parts.last_seen = memory.saved_at;
                    parts.fleet.recall(std::move(memory.groups));
                    parts.scale_down.recall(std::move(memory.unneeded_since));
+                   parts.scale_down.consolidation().recall(std::move(memory.moves));
                  }},
       input);
   return true;
@@ -349,7 +353,7 @@ bool Autoscaler::has_looked_at_everything() const {
 
 Memory Autoscaler::memory() const {
   return {parts_->last_seen.value_or(Instant()), parts_->fleet.memory(),
-          parts_->scale_down.unneeded_since()};
+          parts_->scale_down.unneeded_since(), parts_->scale_down.consolidation().memory()};
 }
 
 const Cluster& Autoscaler::cluster() const { return parts_->cluster; }

@@ -89,6 +89,10 @@ std::string Blocker::text() const {
   return fmt::format("pod {} {}", pod.text(), why());
 }
 
+bool is_replaced(const Pod& pod) {
+  return pod.is_terminating() && pod.traits->owner_kind == WorkloadKind::kReplicaSet;
+}
+
 bool is_long_terminating(const Pod& pod, Instant now) {
   return after(after(pod.deletion, pod.traits->grace), 30s) < now;
 }

@@ -57,6 +57,9 @@ struct Drain {
 Drain assess_drain(std::span<const Pod* const> pods, const Cluster& cluster,
                    const DrainRules& rules, Instant now);
 
+// A ReplicaSet replaces a pod as soon as it is told to stop; other controllers wait.
+bool is_replaced(const Pod& pod);
+
 // It should have ended long ago, so it no longer counts.
 bool is_long_terminating(const Pod& pod, Instant now);
 

@@ -42,12 +42,28 @@ class Rehearsal {
   // stays, tainted and empty, as the scheduler will see it when it places them.
   std::expected<void, Stranded> vacate(NodeId id, std::span<const Pod* const> movers);
 
+  // Likewise, but each pod goes where the scheduler is likely to put it, if they are evicted in
+  // the best order that was found. Returns the nodes that took them.
+  std::optional<std::vector<NodeId>> scatter(NodeId id, std::span<const Pod* const> movers);
+
+  // Tries both, since neither finds room wherever the other does.
+  std::expected<void, Stranded> vacate_or_scatter(NodeId id, std::span<const Pod* const> movers);
+
+  // The pods to evict now: all, if they find room in any order, or else replicas that should land
+  // before the rest take their room. Changes nothing.
+  std::vector<const Pod*> first_wave(NodeId id, std::span<const Pod* const> movers);
+
   // How many pods it has tried to place.
   std::size_t steps() const { return steps_; }
 
  private:
   void empty(NodeId id);
   std::optional<NodeId> place(const Shape& shape);
+  std::vector<NodeId> sample_hosts(const Shape& shape);
+  std::optional<NodeId> place_as_scheduler(const Shape& shape);
+  std::optional<std::vector<NodeId>> scatter_in_order(std::span<const Shape> shapes);
+  std::optional<std::vector<NodeId>> scatter_somehow(std::vector<Shape>& shapes);
+  bool fits_in_any_order(std::span<const Shape> shapes);
   std::optional<Refusal> explain(const Shape& shape);
 
   Placement& placement_;

@@ -12,6 +12,12 @@ Eligibility::Eligibility(const Cluster& cluster, Fleet& fleet, const Removals& r
     : cluster_(cluster), fleet_(fleet), removals_(removals), turn_(turn), options_(options) {}
 
 std::expected<Candidate, Stay> Eligibility::test(NodeId id) const {
+  std::expected<Candidate, Stay> candidate = test_however_busy(id);
+  if (candidate && !candidate->is_underused) return std::unexpected(Stay{kNotUnderutilized});
+  return candidate;
+}
+
+std::expected<Candidate, Stay> Eligibility::test_however_busy(NodeId id) const {
   const auto stay = [](Unremovable reason, std::string facts = {}) {
     return std::unexpected(Stay{reason, std::move(facts)});
   };
@@ -40,14 +46,14 @@ std::expected<Candidate, Stay> Eligibility::test(NodeId id) const {
   const GroupSettings& settings = group->settings.values;
   const auto utilization = measure(id, *group);
   if (!utilization) return stay(kUnexpectedError, "it reports no allocatable CPU or memory");
-  if (utilization->share > (utilization->of_gpus ? settings.gpu_utilization_threshold
-                                                 : settings.utilization_threshold)) {
-    return stay(kNotUnderutilized);
-  }
+  const double threshold =
+      utilization->of_gpus ? settings.gpu_utilization_threshold : settings.utilization_threshold;
   const bool is_empty = std::ranges::all_of(cluster_.pods_on(id), [&](const Pod* pod) {
     return pod->traits->is_daemon || pod->traits->is_mirror || cluster_.is_expendable(*pod->traits);
   });
-  return Candidate{node.name, node.uid, group->id(), is_ready, is_empty, utilization->share};
+  return Candidate{
+      node.name, node.uid,           group->id(),          is_ready,
+      is_empty,  utilization->share, utilization->of_gpus, utilization->share <= threshold};
 }
 
 std::optional<Utilization> Eligibility::measure(NodeId id, const TrackedGroup& group) const {

@@ -5,17 +5,11 @@
 #include <vector>
 
 #include "control/down/removals.h"
+#include "control/down/stay.h"
 #include "control/groups/fleet.h"
 #include "plan/utilization.h"
 
 namespace bellows {
-
-// Why a node stays.
-struct Stay {
-  Unremovable reason = Unremovable::kOther;
-  std::string facts;
-  std::optional<Blocker> blocker;  // The gravest, if a pod keeps it.
-};
 
 // A node that may go, if its pods have somewhere to move.
 struct Candidate {
@@ -25,6 +19,8 @@ struct Candidate {
   bool is_ready = true;
   bool is_empty = true;
   double utilization = 0;
+  bool of_gpus = false;
+  bool is_underused = true;  // By its group's threshold.
 };
 
 // The tests that a node passes alone, before any pod is moved in a rehearsal.
@@ -34,6 +30,7 @@ class Eligibility {
               const ScaleDownOptions& options);
 
   std::expected<Candidate, Stay> test(NodeId id) const;
+  std::expected<Candidate, Stay> test_however_busy(NodeId id) const;
 
   std::optional<Utilization> measure(NodeId id, const TrackedGroup& group) const;
 

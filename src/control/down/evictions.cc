@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "plan/drain_rules.h"
+
 namespace bellows {
 namespace {
 
 constexpr Duration kRetryAfter = 5s;
 constexpr Duration kKubeletSlack = 30s;
+constexpr Duration kLandingTime = 5s;
 
 }  // namespace
 
@@ -38,6 +41,8 @@ Duration Evictions::grace_of(const Pod& pod) const {
 void Evictions::add(const Pod& pod, bool required) {
   if (!entries_->try_emplace(pod.ref.uid, Entry{pod.ref, grace_of(pod), required}).second) return;
   progressed_at_ = turn_.now();
+  if (std::exchange(released_at_, std::nullopt)) owners_.clear();
+  owners_.insert({pod.ref.ns, pod.traits->owner});
   turn_.note(Notice::About::kPod, pod.ref, "ScaleDown", "deleting pod for node scale down");
 }
 
@@ -50,6 +55,31 @@ bool Evictions::forget_refused() {
   return std::erase_if(*entries_, [](const auto& entry) {
            return entry.second.given_up && !entry.second.accepted_at;
          }) > 0;
+}
+
+bool Evictions::is_held_up() const {
+  return std::ranges::any_of(*entries_, [](const auto& one) {
+    const Entry& entry = one.second;
+    return entry.required && !entry.accepted_at && !entry.given_up && !entry.refusal.empty();
+  });
+}
+
+bool Evictions::have_landed() {
+  for (const auto& [uid, entry] : *entries_) {
+    const Pod* pod = cluster_.find_pod(uid);
+    if (pod != nullptr && !entry.given_up && !is_replaced(*pod)) return false;
+  }
+  if (!released_at_) released_at_ = turn_.now();
+  const auto is_awaited = [&](const Pod* pod) {
+    return pod->scheduling == Scheduling::kUnprocessed &&
+           owners_.contains({pod->ref.ns, pod->traits->owner});
+  };
+  const auto is_short = [&](const auto& shortage) {
+    return owners_.contains(shortage.first->ref.scoped_name());
+  };
+  return (std::ranges::none_of(cluster_.unbound_pods(), is_awaited) &&
+          std::ranges::none_of(cluster_.short_workloads(), is_short)) ||
+         turn_.reached(*released_at_ + kLandingTime);
 }
 
 Evictions::Progress Evictions::advance(bool node_is_ready) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 
@@ -37,6 +38,12 @@ class Evictions {
   // Makes the pods whose eviction was refused unknown again. Returns whether there were any.
   bool forget_refused();
 
+  // Whether a budget, or anything else, has refused a pod that must go.
+  bool is_held_up() const;
+
+  // Whether the successors of the evicted pods have been bound, or have had their time.
+  bool have_landed();
+
   // On a dead node no kubelet will confirm that a pod has ended.
   Progress advance(bool node_is_ready);
 
@@ -60,6 +67,8 @@ class Evictions {
   Turn& turn_;
   const RemovalOptions& options_;
   Instant progressed_at_;
+  std::set<ScopedName> owners_;         // Of the pods whose successors are awaited.
+  std::optional<Instant> released_at_;  // When their controllers became free to replace them.
 
   // Shared with the writes under way, which may outlive the drain.
   std::shared_ptr<std::map<Uid, Entry>> entries_ = std::make_shared<std::map<Uid, Entry>>();

@@ -68,7 +68,7 @@ std::optional<Abort> Removal::advance(NodeId id) {
   if (stage_ == Stage::kEvicting) {
     const Evictions::Progress progress = evictions_.advance(node.ready);
     if (progress.failure) return Abort{*progress.failure, true};
-    if (progress.is_over) stage_ = Stage::kPausing;
+    if (is_pacing_ ? evictions_.have_landed() : progress.is_over) stage_ = Stage::kPausing;
   }
   // A budget may yet let a pod go in good order before the cloud takes the node.
   if (stage_ == Stage::kEmpty && kind_ == Kind::kPreemption && evictions_.forget_refused()) {
@@ -88,7 +88,6 @@ std::optional<Abort> Removal::look(NodeId id, const std::vector<Pod>& listed) {
   const Instant now = means_.turn.now();
   std::vector<const Pod*> unasked;
   bool awaits_exit = false;
-  if (!has_looked_) first_look_ = now;
   for (const Pod& pod : listed) {
     first_seen_.try_emplace(pod.ref.uid, now);
     if (!evictions_.knows(pod)) unasked.push_back(&pod);
@@ -100,10 +99,14 @@ std::optional<Abort> Removal::look(NodeId id, const std::vector<Pod>& listed) {
   has_looked_ = true;
 
   look_at_ = now;
-  if (awaits_exit) {
+  has_unasked_ = !drain.movers.empty();
+  is_pacing_ &= has_unasked_;
+  if (awaits_exit && !is_pacing_) {
     look_at_ += kLookAgain;
     stage_ = Stage::kEvicting;
-  } else if (evict_more(drain)) {
+  } else if (!drain.movers.empty()) {
+    stage_ = evict_movers(id, drain);
+  } else if (evict_daemons(drain)) {
     stage_ = Stage::kEvicting;
   } else if (may_still_run(id, listed)) {
     look_at_ += kAskAgain;
@@ -125,10 +128,10 @@ std::optional<Abort> Removal::object_to(NodeId id, const Drain& drain) {
   if (drain.awaits_completion) return Abort{"a pod has asked to run to completion on it"};
   if (drain.movers.empty()) return std::nullopt;
 
-  const bool came_late = std::ranges::any_of(
-      drain.movers, [&](const Pod* pod) { return first_seen_.at(pod->ref.uid) > first_look_; });
-  const int rounds = kMostRoundsOfLatecomers + static_cast<int>(means_.options.bands.size());
-  if (kind_ == Kind::kEmpty || (came_late && ++latecomer_rounds_ > rounds)) {
+  const bool came_late = std::ranges::any_of(drain.movers, [&](const Pod* pod) {
+    return has_looked_ && first_seen_.at(pod->ref.uid) == means_.turn.now();
+  });
+  if (kind_ == Kind::kEmpty || (came_late && ++latecomer_rounds_ > kMostRoundsOfLatecomers)) {
     const Pod& pod = *drain.movers.front();
     Abort abort{fmt::format("pod {} has landed on it", pod.ref.text())};
     if (came_late && pod.shape->node_rules->tolerates({.key = kDeletionTaint})) {
@@ -139,13 +142,28 @@ std::optional<Abort> Removal::object_to(NodeId id, const Drain& drain) {
   return means_.find_room(id, drain);
 }
 
+bool Removal::has_more_to_evict() const {
+  return kind_ == Kind::kDrain && (!has_looked_ || has_unasked_ || evictions_.is_held_up());
+}
+
+Removal::Stage Removal::evict_movers(NodeId id, const Drain& drain) {
+  const std::vector<const Pod*> band = evictions_.first_band(drain.movers);
+  const std::vector<const Pod*> wave = kind_ == Kind::kDrain ? means_.first_wave(id, band) : band;
+  has_unasked_ = wave.size() < drain.movers.size();
+  if (wave.empty()) {
+    look_at_ += kLookAgain;
+    return Stage::kPausing;
+  }
+  is_pacing_ = wave.size() < band.size();
+  for (const Pod* pod : wave) evictions_.add(*pod, kind_ == Kind::kDrain);
+  return Stage::kEvicting;
+}
+
 // DaemonSet pods go last, so that the others have DNS and logging until they end.
-bool Removal::evict_more(const Drain& drain) {
-  std::vector<const Pod*> next = evictions_.first_band(drain.movers);
-  for (const Pod* pod : next) evictions_.add(*pod, kind_ == Kind::kDrain);
-  if (!next.empty()) return true;
+bool Removal::evict_daemons(const Drain& drain) {
   if (kind_ == Kind::kPreemption || std::exchange(daemons_asked_, true)) return false;
 
+  std::vector<const Pod*> next;
   const bool by_default = kind_ == Kind::kEmpty ? means_.options.evict_daemons_when_empty
                                                 : means_.options.evict_daemons_when_drained;
   std::ranges::copy_if(drain.daemons, std::back_inserter(next), [&](const Pod* pod) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "control/down/quiet.h"
+
 namespace bellows {
 namespace {
 
@@ -35,7 +37,8 @@ Removals::Removals(Cluster& cluster, Fleet& fleet, Orders& orders, Marks& marks,
              options.removal,
              rules,
              [this](Duration latency) { return pause(latency); },
-             [this](NodeId id, const Drain& drain) { return find_room(id, drain); }} {}
+             [this](NodeId id, const Drain& drain) { return find_room(id, drain); },
+             std::bind_front(&Removals::first_wave, this)} {}
 
 void Removals::begin(const Fleet::Membership& membership, RemovalKind kind) {
   const Node& node = cluster_.placement().node(*membership.member->node);
@@ -47,6 +50,23 @@ void Removals::begin(const Fleet::Membership& membership, RemovalKind kind) {
                                     .was_ready = membership.member->standing == Standing::kReady});
   membership.group->drained.insert(membership.member->instance.id);
   if (kind != RemovalKind::kPreemption) history_[group].began = turn_.now();
+}
+
+void Removals::begin(const Fleet::Membership& membership, const Drain& drain, double utilization) {
+  const NodeName& name = cluster_.placement().node(*membership.member->node).name;
+  if (drain.movers.empty()) {
+    turn_.note(About::kAutoscaler, {}, "ScaleDownEmpty",
+               fmt::format("Scale-down: removing empty node \"{}\"", name));
+    return begin(membership, RemovalKind::kEmpty);
+  }
+  std::vector<std::string> pods;
+  pods.reserve(drain.movers.size());
+  for (const Pod* pod : drain.movers) pods.push_back(pod->ref.text());
+  turn_.note(
+      About::kAutoscaler, {}, "ScaleDown",
+      fmt::format("Scale-down: removing node {}, utilization: {:.2f}, pods to reschedule: {}", name,
+                  utilization, fmt::join(pods, ",")));
+  begin(membership, RemovalKind::kDrain);
 }
 
 void Removals::advance(bool view_is_whole) {
@@ -82,6 +102,9 @@ std::optional<Abort> Removals::advance(Entry& entry, NodeId id, bool view_is_who
     return entry.removal.advance(id);
   }
   if (node.scale_down_disabled) return Abort{"it was annotated scale-down-disabled"};
+  if (entry.was_ready && entry.removal.has_more_to_evict() && quiet_until(*group, turn_.now())) {
+    return Abort{"its group's quiet hours have begun"};
+  }
 
   if (view_is_whole && group->hold == Hold::kNone) {
     entry.blocked_since.reset();
@@ -170,7 +193,7 @@ bool Removals::is_gone(const Entry& entry) const {
 // Someone else took its machine. A stopped one with our taint would pass for ours to start.
 void Removals::lose(const NodeName& name) {
   const Entry entry = std::move(entries_.extract(name).mapped());
-  ended_.push_back(name);
+  ended_.push_back({name, "someone else took its machine"});
   means_.marks.abandon(name);
   const Fleet::Membership membership = fleet_.membership(name);
   if (membership && membership.member->standing == Standing::kStopped) {
@@ -184,7 +207,7 @@ void Removals::lose(const NodeName& name) {
 
 void Removals::conclude(const NodeName& name) {
   const Entry entry = std::move(entries_.extract(name).mapped());
-  ended_.push_back(name);
+  ended_.push_back({name});
   means_.marks.abandon(name);
   const TrackedGroup* group = fleet_.find(entry.group);
   const RemovalKind kind = entry.removal.kind();
@@ -211,7 +234,7 @@ void Removals::abort(const NodeName& name, Abort abort) {
   }
 
   const Entry entry = std::move(entries_.extract(name).mapped());
-  ended_.push_back(name);
+  ended_.push_back({name, abort.why});
   if (abort.returner) returned_at_[*abort.returner] = turn_.now();
   if (abort.is_failure) history_[entry.group].failed = turn_.now();
   if (const std::optional<NodeId> id = cluster_.find_node(entry.node.uid)) {
@@ -243,6 +266,11 @@ int Removals::count(std::optional<RemovalKind> kind) const {
   }));
 }
 
+bool Removals::awaits_landing() const {
+  return std::ranges::any_of(entries_,
+                             [](const auto& entry) { return entry.second.removal.is_pacing(); });
+}
+
 int Removals::pending_in(const TrackedGroup& group) const {
   return static_cast<int>(std::ranges::count_if(entries_, [&](const auto& entry) {
     return entry.second.group == group.id() && !is_gone(entry.second);
@@ -272,8 +300,22 @@ std::optional<Abort> Removals::find_room(NodeId id, const Drain& drain) {
   const Trial trial(cluster_.placement());
   Rehearsal rehearsal(cluster_, cluster_.placement());
   rehearse(rehearsal, id);
-  const auto moved = rehearsal.vacate(id, drain.movers);
+  const auto moved = rehearsal.vacate_or_scatter(id, drain.movers);
   return moved ? std::nullopt : std::optional(Abort{moved.error().text()});
+}
+
+std::vector<const Pod*> Removals::first_wave(NodeId id, std::vector<const Pod*> pods) {
+  const NodeName name = cluster_.placement().node(id).name;
+  const Entry& own = entries_.at(name);
+  if (!fleet_.find(own.group)->settings.values.consolidate) return pods;
+
+  const Trial trial(cluster_.placement());
+  Rehearsal rehearsal(cluster_, cluster_.placement());
+  rehearse(rehearsal, id);
+  std::vector<const Pod*> wave = rehearsal.first_wave(id, pods);
+  // Two drains that are both short of room would take each other's.
+  if (wave.size() < pods.size() && !own.removal.is_pacing() && awaits_landing()) wave.clear();
+  return wave;
 }
 
 Duration Removals::pause(Duration taint_latency) {

@@ -23,10 +23,18 @@ class Removals {
     std::optional<Instant> failed;
   };
 
+  struct Ended {
+    NodeName node;
+    std::optional<std::string> why_not;  // If it was called off.
+  };
+
   Removals(Cluster& cluster, Fleet& fleet, Orders& orders, Marks& marks, const WaitingPods& waiting,
            Turn& turn, const Options& options, const DrainRules& rules);
 
   void begin(const Fleet::Membership& membership, Removal::Kind kind);
+
+  // With the event that says so.
+  void begin(const Fleet::Membership& membership, const Drain& drain, double utilization);
 
   // While the view is not whole, nothing is evicted or removed.
   void advance(bool view_is_whole);
@@ -37,6 +45,9 @@ class Removals {
   bool contains(const NodeName& node) const { return entries_.contains(node); }
   int count(std::optional<Removal::Kind> kind = std::nullopt) const;
 
+  // Whether a drain waits for evicted pods' successors to be bound, wherever that may be.
+  bool awaits_landing() const;
+
   // How many nodes the group will lose that its target still counts.
   int pending_in(const TrackedGroup& group) const;
 
@@ -46,7 +57,7 @@ class Removals {
   void rehearse(Rehearsal& rehearsal, std::optional<NodeId> except = std::nullopt) const;
 
   // The nodes whose removal has ended, one way or the other, since this was last asked.
-  std::vector<NodeName> take_ended() { return std::exchange(ended_, {}); }
+  std::vector<Ended> take_ended() { return std::exchange(ended_, {}); }
 
   // Controllers whose pods have lately come back to a node that they were evicted from.
   std::set<ScopedName> returners();
@@ -72,6 +83,7 @@ class Removals {
 
   std::optional<Abort> advance(Entry& entry, NodeId id, bool view_is_whole);
   std::optional<Abort> find_room(NodeId id, const Drain& drain);
+  std::vector<const Pod*> first_wave(NodeId id, std::vector<const Pod*> pods);
   Duration pause(Duration taint_latency);
   void order_batch(TrackedGroup& group, const std::vector<NodeName>& siblings);
   void order_ended(const NodeName& name, const Outcome& outcome);
@@ -88,7 +100,7 @@ class Removals {
   Removal::Means means_;
 
   std::map<NodeName, Entry> entries_;
-  std::vector<NodeName> ended_;
+  std::vector<Ended> ended_;
   std::map<GroupId, History> history_;
   std::map<ScopedName, Instant> returned_at_;
   std::map<GroupId, Instant> batch_due_;

@@ -10,39 +10,57 @@ constexpr Duration kBudgetRecovery = 5min;
 
 }  // namespace
 
-void prepare(Rehearsal& rehearsal, const Cluster& cluster, const Removals& removals,
+void prepare(Rehearsal& rehearsal, const DownContext& context, const Intentions& intentions,
              std::span<const Candidate> candidates) {
+  const Cluster& cluster = context.cluster;
   for (const Candidate& candidate : candidates) rehearsal.spare(*cluster.find_node(candidate.uid));
-  removals.rehearse(rehearsal);
+  for (const NodeName& name : intentions.leaving) {
+    if (const std::optional<NodeId> id = cluster.find_node(name)) rehearsal.close(*id);
+  }
+  context.removals.rehearse(rehearsal);
+  for (const NodeName& name : intentions.moving) {
+    const std::optional<NodeId> id = cluster.find_node(name);
+    if (!id || context.removals.contains(name)) continue;
+    rehearsal.assume_drained(
+        *id, assess_drain(cluster.pods_on(*id), cluster, context.rules, context.turn.now()).movers);
+  }
 }
 
-Survey::Survey(const Sources& sources) : sources_(sources) {
-  const Placement& placement = sources.cluster.placement();
+Survey::Survey(const DownContext& context, const Intentions& intentions,
+               const std::map<NodeName, Instant>& unneeded_before)
+    : context_(context), unneeded_before_(unneeded_before) {
+  const Placement& placement = context.cluster.placement();
   for (const NodeId id : placement.node_ids()) {
-    if (auto candidate = sources.eligibility.test(id)) {
-      spare_[candidate->group] =
-          sources.eligibility.spare_in(*sources.fleet.find(candidate->group));
-      candidates_.push_back(std::move(*candidate));
+    const NodeName& name = placement.node(id).name;
+    std::expected<Candidate, Stay> candidate = context.eligibility.test(id);
+    if (!candidate) {
+      findings_.staying[name] = std::move(candidate.error());
+    } else if (candidate->is_ready && intentions.reserved.contains(name)) {
+      findings_.staying[name] = {Unremovable::kOther, "it is part of a move"};
     } else {
-      findings_.staying[placement.node(id).name] = std::move(candidate.error());
+      spare_[candidate->group] =
+          context.eligibility.spare_in(*context.fleet.find(candidate->group));
+      candidates_.push_back(std::move(*candidate));
     }
   }
   if (candidates_.empty()) return;
 
   // Keeping to the same nodes lets their timers run out.
-  sources.eligibility.sort(candidates_, sources.balance, [&](const Candidate& candidate) {
-    return sources.unneeded_before.contains(candidate.name);
-  });
+  context.eligibility.sort(candidates_, context.options.scale_up.purchase.balance,
+                           [&](const Candidate& candidate) {
+                             return unneeded_before.contains(candidate.name) ||
+                                    intentions.leaving.contains(candidate.name);
+                           });
   snapshot_ = std::make_unique<Placement>(placement);
-  rehearsal_.emplace(sources.cluster, *snapshot_);
-  prepare(*rehearsal_, sources.cluster, sources.removals, candidates_);
+  rehearsal_.emplace(context.cluster, *snapshot_);
+  prepare(*rehearsal_, context, intentions, candidates_);
 }
 
 std::optional<Survey::Findings> Survey::advance() {
   for (std::size_t work = 0; next_ < candidates_.size(); ++next_) {
     if (work >= kPodsInASlice) return std::nullopt;
     const Candidate& candidate = candidates_[next_];
-    const std::optional<NodeId> id = sources_.cluster.find_node(candidate.uid);
+    const std::optional<NodeId> id = context_.cluster.find_node(candidate.uid);
     if (!id) continue;
 
     const std::size_t steps_before = rehearsal_->steps();
@@ -59,14 +77,14 @@ std::optional<Survey::Findings> Survey::advance() {
 std::optional<Stay> Survey::try_without(const Candidate& candidate, NodeId id) {
   if (spare_[candidate.group] <= 0) return Stay{Unremovable::kGroupAtMinimum};
 
-  const Instant now = sources_.turn.now();
+  const Instant now = context_.turn.now();
   const Drain drain =
-      assess_drain(sources_.cluster.pods_on(id), sources_.cluster, sources_.rules, now);
+      assess_drain(context_.cluster.pods_on(id), context_.cluster, context_.rules, now);
   if (!drain.blockers.empty()) {
     const Blocker& blocker = drain.blockers.front();
     const bool waits_its_turn = blocker.cause == Blocker::Cause::kBudgetExhausted &&
-                                sources_.unneeded_before.contains(candidate.name) &&
-                                now < sources_.removals.last_drain() + kBudgetRecovery;
+                                unneeded_before_.contains(candidate.name) &&
+                                now < context_.removals.last_drain() + kBudgetRecovery;
     if (!waits_its_turn) return Stay{Unremovable::kBlockedByPod, blocker.text(), blocker};
   }
   if (const auto moved = rehearsal_->vacate(id, drain.movers); !moved) {

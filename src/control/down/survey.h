@@ -5,36 +5,27 @@
 #include <optional>
 #include <vector>
 
-#include "control/down/eligibility.h"
+#include "control/down/context.h"
+#include "control/down/intentions.h"
 #include "plan/rehearsal.h"
 
 namespace bellows {
 
 // Closes the nodes that are going, spares the candidates, and holds room for every expected pod.
-void prepare(Rehearsal& rehearsal, const Cluster& cluster, const Removals& removals,
+void prepare(Rehearsal& rehearsal, const DownContext& context, const Intentions& intentions,
              std::span<const Candidate> candidates);
 
 // One pass over all nodes, to find those that the cluster could do without all together. It works
 // on a snapshot, a slice at a time, so that it never delays a scale-up.
 class Survey {
  public:
-  struct Sources {
-    const Cluster& cluster;
-    Fleet& fleet;
-    const Eligibility& eligibility;
-    const Removals& removals;
-    const DrainRules& rules;
-    const Turn& turn;
-    const std::map<NodeName, Instant>& unneeded_before;
-    bool balance = false;
-  };
-
   struct Findings {
     std::vector<NodeName> unneeded;
     std::map<NodeName, Stay> staying;
   };
 
-  explicit Survey(const Sources& sources);
+  Survey(const DownContext& context, const Intentions& intentions,
+         const std::map<NodeName, Instant>& unneeded_before);
 
   // Does one slice, and returns the findings after the last.
   std::optional<Findings> advance();
@@ -42,7 +33,8 @@ class Survey {
  private:
   std::optional<Stay> try_without(const Candidate& candidate, NodeId id);
 
-  const Sources& sources_;
+  const DownContext& context_;
+  const std::map<NodeName, Instant>& unneeded_before_;
   std::vector<Candidate> candidates_;
   std::size_t next_ = 0;
   std::map<GroupId, int> spare_;

@@ -67,6 +67,10 @@ std::vector<Reason> all_keepers(const Sources& sources, NodeId id, std::optional
   return reasons;
 }
 
+bool is_part_of_a_move(const Stay& stay) {
+  return stay.unmoved && stay.unmoved->cause >= Unmoved::Cause::kReceiving;
+}
+
 Answer judge(const Sources& sources, NodeId id) {
   Standpoint standpoint = standpoint_of(sources, id);
   std::vector<Reason> reasons;
@@ -78,6 +82,10 @@ Answer judge(const Sources& sources, NodeId id) {
     const Stay* surveyed = standpoint.stay;
     if (first) {
       standpoint = standpoint_of(sources, id, &*first);
+    } else if (surveyed != nullptr && is_part_of_a_move(*surveyed)) {
+      return {
+          .verdict = surveyed->unmoved->cause == Unmoved::Cause::kReceiving ? kNeeded : kUnneeded,
+          .summary = surveyed->unmoved->facts};
     } else if (surveyed != nullptr && (surveyed->reason == Unremovable::kNoPlaceForPods ||
                                        surveyed->reason == Unremovable::kGroupAtMinimum)) {
       Reason reason = reason_of(sources, id, standpoint);
@@ -134,6 +142,16 @@ Result<Answer> explain_node(const Sources& sources, const Question& question) {
   answer.facts.emplace_back("state", fmt::format("{}{}", node.ready ? "ready" : "not ready",
                                                  node.cordoned ? ", cordoned" : ""));
   answer.facts.emplace_back("requested", requested_of(sources, *id));
+  const std::map<NodeName, Stay>& staying = sources.scale_down.staying();
+  if (const auto stay = staying.find(node.name);
+      stay != staying.end() && stay->second.unmoved &&
+      stay->second.unmoved->cause != Unmoved::Cause::kBlockedByPod) {
+    const auto& [cause, facts, until] = *stay->second.unmoved;
+    const bool has_time = until > sources.now;
+    answer.facts.emplace_back(
+        "moves",
+        has_time ? fmt::format("{}; {} to wait", facts, briefly(*until - sources.now)) : facts);
+  }
   answer.cost = cost_of(sources, node);
   answer.cost_of = answer.verdict == kBlocked ? "Keeping it" : "It";
   return answer;

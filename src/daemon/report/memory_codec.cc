@@ -172,6 +172,15 @@ std::string encode_memory(const Memory& memory, std::size_t max_bytes) {
   for (const auto& [node, since] : memory.unneeded_since) {
     keep(json["unneededSince"], node.str(), encode(since));
   }
+  const auto keep_times = [&](const std::string& key, const auto& times) {
+    if (!times.empty()) keep(json, key, Json::object());
+    if (!json.contains(key)) return;
+    for (const auto& [name, time] : times) {
+      keep(json[key], fmt::format("{}", name), encode(time));
+    }
+  };
+  keep_times("moveAnnouncedAt", memory.moves.announced);
+  keep_times("allowanceWholeAt", memory.moves.allowances);
   return dump(json);
 }
 
@@ -189,6 +198,12 @@ Result<Memory> decode_memory(std::string_view text) try {
   }
   for (const auto& [node, since] : members(json, "unneededSince")) {
     memory.unneeded_since[NodeName(node)] = decode_instant(since);
+  }
+  for (const auto& [node, at] : members(json, "moveAnnouncedAt")) {
+    memory.moves.announced[NodeName(node)] = decode_instant(at);
+  }
+  for (const auto& [workload, at] : members(json, "allowanceWholeAt")) {
+    memory.moves.allowances[workload] = decode_instant(at);
   }
   return memory;
 } catch (const std::exception& error) {

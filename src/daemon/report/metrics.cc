@@ -84,7 +84,7 @@ struct Metrics::Parts {
       case Of::kMoves:
         return add(moves, {{"result", tally.reason}});
       case Of::kHourlySavings:
-        return savings.Add({{"source", tally.reason}}).Increment(tally.amount);
+        return savings.Add({{"price_source", tally.reason}}).Increment(tally.amount);
       case Of::kRemovalLatencySeconds:
         if (!removal_latency) return;
         return latency.Add({{"deleted", tally.reason}}, latency_buckets).Observe(tally.amount);

@@ -1,0 +1,5 @@
+add_compile_options(-O0)
+add_executable(bench_replay main.cc trace.cc)
+target_include_directories(bench_replay PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(bench_replay PRIVATE sim spdlog::spdlog)
+target_precompile_headers(bench_replay REUSE_FROM playground_headers)

@@ -1,0 +1,225 @@
+#include "control/moves/scout.h"
+
+#include <algorithm>
+
+#include "control/up/market.h"
+
+namespace bellows {
+namespace {
+
+using moving::Role;
+
+constexpr std::size_t kNeighbours = 48;
+constexpr std::size_t kMostNeighbours = 64;
+constexpr int kMostFlaws = 3;
+
+// A step is one pod weighed against one node, and takes a few nanoseconds.
+constexpr std::size_t kStepsInASlice = 300'000;
+constexpr std::size_t kStepsInAPass = 20'000'000;
+constexpr std::size_t kStepsToReadAPod = 200;
+
+}  // namespace
+
+Scout::Scout(const Brief& brief) : brief_(brief), context_(brief.context), spare_(1) {
+  form_neighbourhoods();
+  steps_each_ = kStepsInAPass / std::max<std::size_t>(queue_.size(), 1);
+
+  const Market market(context_.fleet,
+                      Limits(context_.options.limits, context_.fleet, context_.cluster.placement()),
+                      context_.turn.now());
+  for (Offer& offer : market.offers()) {
+    const TrackedGroup& group = *context_.fleet.find(offer.group);
+    if (!brief.appraiser.may_buy_from(group)) continue;
+    in_stock_[offer.group] = Market(market).take(group, offer.max_size);
+    offers_.push_back(std::move(offer));
+  }
+}
+
+// Nodes with room are put together, since only they can help each other. Those of a proposal stay
+// together, so that it can be found again and its timers run out.
+void Scout::form_neighbourhoods() {
+  std::set<NodeName> taken;
+  const Placement& placement = context_.cluster.placement();
+  const bool is_small = placement.node_count() <= kMostNeighbours;
+  if (is_small) queue_.emplace_back();
+  for (const Proposal& proposal : brief_.last.proposals) {
+    if (is_small) {
+      queue_.front().bought_before = proposal.bought;
+    } else {
+      queue_.push_back({proposal.neighbours, proposal.bought});
+      taken.insert(proposal.neighbours.begin(), proposal.neighbours.end());
+    }
+  }
+
+  std::vector<std::tuple<GroupId, double, NodeName>> others;
+  for (const NodeId id : context_.fleet.totals().serving) {
+    if (!placement.contains(id)) continue;
+    const Node& node = placement.node(id);
+    if (taken.contains(node.name)) continue;
+    const TrackedGroup* group = context_.fleet.membership(node.name).group;
+    others.emplace_back(
+        group == nullptr || brief_.mixes_groups || is_small ? GroupId() : group->id(),
+        moving::Load::of(placement.requested(id)).value() /
+            std::max(moving::Load::of(node.allocatable).value(), 1e-9),
+        node.name);
+  }
+  std::ranges::sort(others);
+  others.erase(std::ranges::unique(others).begin(), others.end());
+  for (std::size_t i = 0; i < others.size(); ++i) {
+    if (!is_small && i % kNeighbours == 0) queue_.emplace_back();
+    queue_.back().nodes.push_back(std::get<NodeName>(others[i]));
+  }
+}
+
+std::optional<Scout::Findings> Scout::advance() {
+  for (std::size_t steps = 0; !queue_.empty();) {
+    if (steps >= kStepsInASlice) return std::nullopt;
+    if (!search_) steps += set_up(queue_.front());
+    if (search_) {
+      const std::size_t before = search_->steps();
+      if (!search_->advance(kStepsInASlice)) return std::nullopt;
+      steps += search_->steps() - before;
+      const bool is_done = conclude(queue_.front());
+      search_.reset();
+      if (!is_done) continue;
+    }
+    queue_.pop_front();
+  }
+  return std::move(findings_);
+}
+
+// Begins a search, unless it is known to find nothing. Returns the steps that this took.
+std::size_t Scout::set_up(const Neighbourhood& neighbourhood) {
+  // An empty node is not kept waiting for a move, but one that is due may as well use it.
+  const bool keeps_empty = std::ranges::any_of(neighbourhood.nodes, [&](const NodeName& name) {
+    const auto announced = brief_.announced.find(name);
+    const std::optional<NodeId> id = context_.cluster.find_node(name);
+    if (!id || announced == brief_.announced.end()) return false;
+    const auto candidate = context_.eligibility.test_however_busy(*id);
+    return candidate &&
+           after(announced->second, brief_.appraiser.notice(*candidate)) <= context_.turn.now();
+  });
+
+  holdings_.clear();
+  node_sites_.clear();
+  std::size_t pods = 0;
+  for (const NodeName& name : neighbourhood.nodes) {
+    if (auto holding = hold(name, neighbourhood.pinned.contains(name), keeps_empty)) {
+      pods += context_.cluster.pods_on(holding->id).size();
+      holdings_.push_back(std::move(*holding));
+      node_sites_.push_back(name);
+    }
+  }
+  if (std::ranges::none_of(holdings_, [](const moving::Holding& holding) {
+        return holding.role == Role::kMovable || holding.role == Role::kUnderused;
+      })) {
+    return pods * kStepsToReadAPod;
+  }
+
+  std::vector<moving::Stock> stock;
+  std::vector<std::size_t> bought_before;
+  offer_sites_.clear();
+  for (const Offer& offer : offers_) {
+    const TrackedGroup* group = context_.fleet.find(offer.group);
+    const int count = in_stock_[offer.group];
+    if (group == nullptr || count <= 0 || neighbourhood.off_market.contains(offer.group)) continue;
+    if (const auto before = neighbourhood.bought_before.find(offer.group);
+        before != neighbourhood.bought_before.end()) {
+      bought_before.insert(bought_before.end(), before->second, holdings_.size() + stock.size());
+    }
+    const PredictedNode& next = offer.next[next_zone(offer.next)];
+    stock.push_back({&next, terms_of(group, next.node), count});
+    offer_sites_.push_back(offer.group);
+  }
+
+  moving::Board board(context_.cluster, holdings_, stock, spare_);
+  fingerprint_ = board.fingerprint();
+  if (brief_.last.barren.contains(fingerprint_)) {
+    findings_.barren.insert(fingerprint_);
+  } else {
+    search_.emplace(std::move(board), std::move(bought_before), steps_each_);
+  }
+  return pods * kStepsToReadAPod + (search_ ? search_->steps() : 0);
+}
+
+// None for a node that has no part in any move.
+std::optional<moving::Holding> Scout::hold(const NodeName& name, bool is_pinned, bool keeps_empty) {
+  const Cluster& cluster = context_.cluster;
+  const std::optional<NodeId> id = cluster.find_node(name);
+  if (!id) return std::nullopt;
+  const Node& node = cluster.placement().node(*id);
+  const TrackedGroup* group = context_.fleet.membership(name).group;
+  moving::Holding holding{.id = *id, .terms = terms_of(group, node), .is_timed = is_timed(name)};
+
+  if (context_.removals.contains(name)) {
+    holding.role = Role::kLeaving;
+    holding.movers =
+        assess_drain(cluster.pods_on(*id), cluster, context_.rules, context_.turn.now()).movers;
+    std::erase_if(holding.movers, [](const Pod* pod) { return pod->is_terminating(); });
+    return holding;
+  }
+  if (!node.ready || node.cordoned) return std::nullopt;
+
+  std::expected<Prospect, Stay> prospect = brief_.appraiser.appraise(*id);
+  if (!prospect || is_pinned) {
+    if (!prospect && prospect.error().unmoved) findings_.unmoved[name] = *prospect.error().unmoved;
+    return brief_.unneeded.contains(name) ? std::nullopt : std::optional(std::move(holding));
+  }
+  const auto needs_it = [&](const Proposal& proposal) {
+    return std::ranges::count(proposal.receiving, name) > 0;
+  };
+  if (prospect->candidate.is_empty && !keeps_empty &&
+      std::ranges::none_of(brief_.last.proposals, needs_it)) {
+    return std::nullopt;
+  }
+  findings_.unmoved[name] = {Unmoved::Cause::kNoGain, "no move was found that pays back"};
+  holding.role = prospect->candidate.is_underused ? Role::kUnderused : Role::kMovable;
+  holding.movers = std::move(prospect->movers);
+  holding.saving_per_pod = group->settings.values.saving_per_pod;
+  return holding;
+}
+
+moving::Terms Scout::terms_of(const TrackedGroup* group, const Node& node) {
+  const moving::Grade grade = brief_.appraiser.grade(group, node);
+  if (!grade.is_managed) return {0, estimate_hourly_price(node.capacity), grade};
+  const auto [place, is_new] = places_.try_emplace(group->id(), spare_.size());
+  if (is_new) spare_.push_back(context_.eligibility.spare_in(*group));
+  return {place->second, group->price().hourly, grade, group->settings.values.headroom.is_wanted()};
+}
+
+// Returns false if the plan had a flaw that another search may avoid.
+bool Scout::conclude(Neighbourhood& neighbourhood) {
+  const std::optional<moving::Plan> plan = search_->plan();
+  if (!plan) {
+    findings_.barren.insert(fingerprint_);
+    return true;
+  }
+  Proposal proposal{.neighbours = neighbourhood.nodes};
+  for (const std::size_t site : plan->going) proposal.going.push_back(node_sites_[site]);
+  for (const std::size_t site : plan->bought) {
+    ++proposal.bought[offer_sites_[site - node_sites_.size()]];
+  }
+  for (const std::size_t site : plan->receiving) {
+    if (holdings_[site].role != Role::kHost) proposal.receiving.push_back(node_sites_[site]);
+  }
+
+  if (const std::optional<Flaw> flaw = vet(proposal, context_, brief_.appraiser)) {
+    if (const NodeName* node = std::get_if<NodeName>(&flaw->culprit)) {
+      neighbourhood.pinned.insert(*node);
+      findings_.unmoved[*node] = {Unmoved::Cause::kNoGain, "no move was found, since " + flaw->why};
+    } else {
+      neighbourhood.off_market.insert(std::get<GroupId>(flaw->culprit));
+    }
+    return ++neighbourhood.flaws > kMostFlaws;
+  }
+  for (const std::size_t site : plan->going) --spare_[holdings_[site].terms.group];
+  for (const auto& [group, nodes] : proposal.bought) in_stock_[group] -= nodes;
+  findings_.proposals.push_back(std::move(proposal));
+  return true;
+}
+
+bool Scout::is_timed(const NodeName& name) const {
+  return brief_.unneeded.contains(name) || brief_.announced.contains(name);
+}
+
+}  // namespace bellows

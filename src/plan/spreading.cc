@@ -1,0 +1,49 @@
+#include "plan/spreading.h"
+
+#include <algorithm>
+
+#include "plan/offer.h"
+
+namespace bellows {
+namespace {
+
+// The plug-ins' weights. LeastAllocated and BalancedAllocation add up to a function of fullness.
+constexpr double kTaintWeight = 3;
+constexpr double kSpreadWeight = 2;
+
+// The default spread over hosts scores 2, and about this much more for each sibling.
+constexpr double kSpreadBase = 2;
+constexpr double kPerSibling = 2.5;
+
+}  // namespace
+
+std::size_t likeliest(std::span<const Berth> berths) {
+  int most = 0;
+  for (const Berth& berth : berths) most = std::max(most, berth.siblings);
+  const double per_sibling = kSpreadWeight * kPerSibling / (kSpreadBase + kPerSibling * most);
+
+  std::size_t best = 0;
+  double least = 0;
+  for (std::size_t i = 0; i < berths.size(); ++i) {
+    const Berth& berth = berths[i];
+    const double demerit =
+        berth.fullness + per_sibling * berth.siblings + (berth.is_shunned ? kTaintWeight : 0);
+    if (i == 0 || demerit < least) {
+      best = i;
+      least = demerit;
+    }
+  }
+  return best;
+}
+
+bool is_unconstrained(const PodShape& shape) {
+  return shape.host_ports.empty() && shape.affinity.empty() && shape.anti_affinity.empty() &&
+         shape.spread.empty() && shape.volumes.empty() && shape.features.empty() &&
+         shape.unevaluable.empty() && shape.requests.extended.empty();
+}
+
+std::pair<bool, double> eviction_key(const PodShape& shape) {
+  return {!is_unconstrained(shape), estimate_hourly_price(shape.requests)};
+}
+
+}  // namespace bellows

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "model/shape.h"
+
+namespace bellows {
+
+// A node that a pod fits, as the scheduler's default profile sees it.
+struct Berth {
+  double fullness = 0;      // With the pod: its share of CPU or of memory, whichever is more.
+  int siblings = 0;         // The pod's replicas that it runs.
+  bool is_shunned = false;  // It has a PreferNoSchedule taint.
+};
+
+// The one that the scheduler is likeliest to choose. There must be one.
+std::size_t likeliest(std::span<const Berth> berths);
+
+// Whether its requests and node rules alone decide where the pod fits.
+bool is_unconstrained(const PodShape& shape);
+
+// Pods with the higher key are evicted first, since they need the wider choice of nodes.
+std::pair<bool, double> eviction_key(const PodShape& shape);
+
+}  // namespace bellows
