@@ -41,10 +41,15 @@ std::uint32_t Encoder::slot_of(std::string_view bytes, bool withhold) {
   Slot& slot = place->second;
   if (is_new || (slot.is_withheld && !withhold)) {
     slot.is_withheld = withhold;
-    put_number(slot.number, definitions_);
-    put_bytes(withhold ? fmt::format("withheld-{}", slot.number) : bytes, definitions_);
+    order_is_stale_ |= !is_new;
+    define(slot.number, withhold ? fmt::format("withheld-{}", slot.number) : bytes);
   }
   return slot.number;
+}
+
+void Encoder::define(std::uint32_t slot, std::string_view bytes) {
+  put_number(slot, definitions_);
+  put_bytes(bytes, definitions_);
 }
 
 void Encoder::put_slot(std::string_view bytes, std::string& out, bool withhold) {
@@ -61,6 +66,7 @@ void Encoder::put_chunk(const T& value, std::string& out) {
 template <typename T>
 void Encoder::put(const T& value, std::string& out) {
   if constexpr (std::same_as<T, Group>) disclose_harmless_parts(value);
+  if constexpr (std::same_as<T, Node> || std::same_as<T, LearnedNode>) note_values(value.labels);
 
   if constexpr (HasStoredForm<T>) {
     put(Stored<T>::save(value), out);
@@ -122,7 +128,39 @@ void Encoder::disclose_harmless_parts(const Group& group) {
   }
   for (const auto& [key, value] : group.node_template.guessed_labels) {
     slot_of(key.str(), false);
-    if (!values.contains(value.str())) slot_of(value.str(), false);
+    const bool is_from_tag = values.contains(value.str());
+    slot_of(value.str(), is_from_tag);
+    order_is_stale_ |= is_from_tag && keys_from_tags_.insert(key).second;
+  }
+  note_values(group.node_template.guessed_labels);
+  note_values(group.node_template.labels);
+}
+
+void Encoder::note_values(const Labels& labels) {
+  for (const auto& [key, value] : labels) {
+    if (key == kHostnameLabel) continue;
+    order_is_stale_ |= label_values_[key].insert(value).second && keys_from_tags_.contains(key);
+  }
+}
+
+// A stand-in is the open value before it, a space, which sorts before all of a label, and a rank.
+void Encoder::order_stand_ins() {
+  std::set<Symbol> values;
+  for (const Symbol& key : keys_from_tags_) {
+    values.insert(label_values_[key].begin(), label_values_[key].end());
+  }
+  Symbol open;
+  int rank = 0;
+  for (const Symbol& value : values) {
+    const auto slot = slots_.find(absl::HashOf(to_absl(value.str())));
+    if (slot == slots_.end() || !slot->second.is_withheld) {
+      open = value;
+      rank = 0;
+      continue;
+    }
+    const std::string text = fmt::format("{} withheld-{:06}", open, ++rank);
+    const std::uint32_t number = slot->second.number;
+    if (std::exchange(stand_ins_[number], text) != text) define(number, text);
   }
 }
 
@@ -130,6 +168,7 @@ std::string Encoder::frame(const Entry& entry) {
   if (const auto* started = std::get_if<Started>(&entry)) traits_ = started->traits;
   std::string value;
   put(entry, value);
+  if (std::exchange(order_is_stale_, false)) order_stand_ins();
   std::string body;
   put_bytes(std::exchange(definitions_, {}), body);
   return sealed(body + value);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -34,12 +36,21 @@ class Encoder {
   void put_chunk(const T& value, std::string& out);
   void put_slot(std::string_view bytes, std::string& out, bool withhold = false);
   std::uint32_t slot_of(std::string_view bytes, bool withhold);
+  void define(std::uint32_t slot, std::string_view bytes);
   void disclose_harmless_parts(const Group& group);
+  void note_values(const Labels& labels);
+  void order_stand_ins();
 
   ProviderTraits traits_;
   absl::flat_hash_map<std::size_t, Slot> slots_;  // By hash, so that no text need be kept.
   std::string definitions_;
   bool withholding_ = false;
+
+  // Plans break ties by the order of nodes' labels, so a label's stand-in must sort as it does.
+  std::map<Symbol, std::set<Symbol>> label_values_;
+  std::set<Symbol> keys_from_tags_;
+  std::map<std::uint32_t, std::string> stand_ins_;
+  bool order_is_stale_ = false;
 };
 
 }  // namespace bellows::record

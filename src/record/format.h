@@ -8,8 +8,8 @@
 //
 //   frame       a chunk, and the four bytes of its checksum
 //   its chunk   a chunk of definitions, and an Entry; in the last frame, 0 and whether it is full
-//   definition  a slot and a chunk. Slots count from 1; 0 is the empty text. To define a slot
-//               again discloses a text that was withheld, for the whole file.
+//   definition  a slot and a chunk. Slots count from 1; 0 is the empty text. A slot's last
+//               definition holds for the whole file, so a withheld text can be disclosed later.
 //
 //   integer     zigzag           struct    for each field, the slot of its name and a chunk
 //   double      its bits         variant   the slot of the type's name, and the value

@@ -1,11 +1,10 @@
 #include "record/recorder.h"
 
-#include <fcntl.h>
-
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 
+#include <fcntl.h>
 #include <spdlog/spdlog.h>
 
 #include "record/format.h"
