@@ -27,10 +27,12 @@ bellows_library(record FOLDER record HEADERS shell_headers USES control spdlog::
 set_source_files_properties(record/recorder.cc PROPERTIES
   COMPILE_DEFINITIONS BELLOWS_VERSION="${PROJECT_VERSION}")
 
+bellows_library(whatif FOLDER sim/whatif HEADERS shell_headers USES sim record kube)
+
 bellows_library(daemon FOLDER daemon HEADERS shell_headers USES record cloud prometheus-cpp::core)
 bellows_embed(daemon daemon/ui/page page_assets.inc)
 
-bellows_library(cli FOLDER cli HEADERS shell_headers USES daemon)
+bellows_library(cli FOLDER cli HEADERS shell_headers USES daemon whatif)
 target_compile_definitions(cli PRIVATE BELLOWS_VERSION="${PROJECT_VERSION}")
 
 add_executable(bellows cli/main.cc)

@@ -37,6 +37,7 @@ std::unique_ptr<Command> make_groups_command();
 std::unique_ptr<Command> make_groups_set_command();
 std::unique_ptr<Command> make_explain_command();
 std::unique_ptr<Command> make_doctor_command();
+std::unique_ptr<Command> make_simulate_command();
 std::unique_ptr<Command> make_addon_command();
 std::unique_ptr<Command> make_completion_command();
 std::unique_ptr<Command> make_manual_command();

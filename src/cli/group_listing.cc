@@ -2,14 +2,11 @@
 
 #include <algorithm>
 
-#include <absl/strings/ascii.h>
-
+#include "cli/table.h"
 #include "kube/json.h"
 
 namespace bellows::cli {
 namespace {
-
-using Row = std::vector<std::string>;
 
 struct Sourced {
   std::string name;
@@ -43,25 +40,6 @@ std::vector<std::string> problems_of(const ListedGroup& listed) {
 // An unmanaged group's instances may go unread, which is no news.
 std::string hold_of(const ListedGroup& listed) {
   return listed.settings.managed ? listed.group.hold_reason : "";
-}
-
-// Tags are users' text, so they get no control of the terminal.
-std::string aligned(const std::vector<Row>& rows) {
-  std::vector<std::size_t> widths;
-  for (const Row& row : rows) {
-    widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  std::string out;
-  for (const Row& row : rows) {
-    std::string line;
-    for (std::size_t i = 0; i < row.size(); ++i)
-      line += fmt::format("{:<{}}", row[i], widths[i] + 2);
-    std::ranges::replace_if(line, absl::ascii_iscntrl, ' ');
-    absl::StripTrailingAsciiWhitespace(&line);
-    out += line + '\n';
-  }
-  return out;
 }
 
 }  // namespace

@@ -1,6 +1,10 @@
 #include "kube/json.h"
 
+#include <set>
+
 #include <yaml-cpp/yaml.h>
+
+#include "kube/yaml.h"
 
 namespace bellows {
 namespace {
@@ -49,22 +53,53 @@ int count_separators(std::string_view yaml) {
   return count;
 }
 
-Json from_yaml(const YAML::Node& node, int depth, std::int64_t& budget) {
+// YAML 1.1. A fraction stays text, from which a quantity reads the same.
+Json typed(const std::string& text) {
+  static const std::set<std::string_view> kTrue{"y",    "Y",    "yes", "Yes", "YES", "true",
+                                                "True", "TRUE", "on",  "On",  "ON"};
+  static const std::set<std::string_view> kFalse{"n",     "N",     "no",  "No",  "NO", "false",
+                                                 "False", "FALSE", "off", "Off", "OFF"};
+  if (kTrue.contains(text) || kFalse.contains(text)) return kTrue.contains(text);
+  char* end = nullptr;
+  const std::int64_t number = std::strtoll(text.c_str(), &end, 0);
+  return !text.empty() && text.size() <= 18 && *end == 0 ? Json(number) : Json(text);
+}
+
+// The key << brings in the entries of other maps.
+void merge_keys(Json& map) {
+  if (!map.contains("<<")) return;
+  const Json others = std::move(map["<<"]);
+  map.erase("<<");
+  for (const Json& other : others.is_array() ? items_at(others, {}) : std::span(&others, 1)) {
+    if (other.is_object()) map.insert(other.begin(), other.end());
+  }
+}
+
+Json from_yaml(const YAML::Node& node, const YamlReading& how, int depth, std::int64_t& budget) {
   budget -= kBytesPerYamlNode + std::ssize(node.Scalar());
   if (budget < 0 || depth > kMaxDepth) {
     throw YAML::Exception(node.Mark(), "the document is too large or too deeply nested");
   }
-  if (node.IsScalar()) return node.Scalar();
+  if (node.IsScalar())
+    return how.is_typed && node.Tag() == "?" ? typed(node.Scalar()) : Json(node.Scalar());
   if (node.IsNull()) return nullptr;
   Json json = node.IsMap() ? Json::object() : Json::array();
   for (const auto& item : node) {
-    if (node.IsMap()) {
-      budget -= std::ssize(item.first.Scalar());
-      json[item.first.Scalar()] = from_yaml(item.second, depth + 1, budget);
-    } else {
-      json.push_back(from_yaml(item, depth + 1, budget));
+    if (!node.IsMap()) {
+      json.push_back(from_yaml(item, how, depth + 1, budget));
+      continue;
     }
+    const std::string& key = item.first.Scalar();
+    if (how.is_typed && item.first.IsMap()) {
+      throw YAML::Exception(item.first.Mark(), "a key is not text; is this a template to render?");
+    }
+    if (how.refuses_repeats && json.contains(key)) {
+      throw YAML::Exception(item.first.Mark(), fmt::format("{:.80} is given twice", key));
+    }
+    budget -= std::ssize(key);
+    json[key] = from_yaml(item.second, how, depth + 1, budget);
   }
+  merge_keys(json);
   return json;
 }
 
@@ -83,15 +118,17 @@ Result<Json> parse_json(std::string_view text) {
   }
 }
 
-Result<Json> parse_yaml(std::string_view text) {
+Result<Json> parse_yaml(std::string_view text) { return parse_yaml(text, {}); }
+
+Result<Json> parse_yaml(std::string_view text, const YamlReading& how) {
   if (count_separators(text) > kMaxYamlSeparators) {
     return invalid("YAML of over {} lines and values", kMaxYamlSeparators);
   }
   try {
     std::int64_t budget = kMaxYamlBytes;
-    return from_yaml(YAML::Load(std::string(text)), 0, budget);
+    return from_yaml(YAML::Load(std::string(text)), how, 0, budget);
   } catch (const YAML::Exception& error) {
-    return invalid("line {}: {}", error.mark.line + 1, error.msg);
+    return invalid("line {}: {}", error.mark.line + how.first_line, error.msg);
   }
 }
 

@@ -1,17 +1,12 @@
+#include "tests/e2e/applications.h"
+
 #include "tests/e2e/cluster_api.h"
 
 // Published applications, as their authors wrote them.
 namespace bellows::playground {
 namespace {
 
-const Path kManifests = BELLOWS_SOURCE_DIR "/../shared/data/manifests";
 const std::array<std::string, 3> kZones{"zone-a", "zone-b", "zone-c"};
-
-struct Application {
-  std::string folder;
-  int pods = 0;   // Apart from those of DaemonSets.
-  int nodes = 0;  // The fewest of 1 CPU that can run it.
-};
 
 class Applications : public OnClusterApi, public testing::WithParamInterface<Application> {
  protected:
@@ -93,17 +88,11 @@ spec: {{accessModes: [ReadWriteOnce], resources: {{requests: {{storage: 1Gi}}}},
   bool has_volumes = false;
 };
 
-INSTANTIATE_TEST_SUITE_P(, Applications,
-                         testing::Values(Application{"aws-ebs-csi-driver", 2, 1},
-                                         Application{"gke-redis", 9, 3},
-                                         Application{"gke-whereami", 3, 1},
-                                         Application{"kube-prometheus", 6, 1},
-                                         Application{"online-boutique", 12, 2}),
-                         [](const auto& test) {
-                           std::string name = test.param.folder;
-                           std::ranges::replace(name, '-', '_');
-                           return name;
-                         });
+INSTANTIATE_TEST_SUITE_P(, Applications, testing::ValuesIn(kApplications), [](const auto& test) {
+  std::string name = test.param.folder;
+  std::ranges::replace(name, '-', '_');
+  return name;
+});
 
 TEST_P(Applications, RunOnNoNeedlessNodeAndShrinkWithinTheirBudgets) {
   if (!std::filesystem::exists(kManifests)) GTEST_SKIP() << kManifests << " is absent";

@@ -20,6 +20,7 @@ struct App {
 
   // A pod that has run this long finishes, and the app then wants one less.
   std::optional<Duration> lifetime;
+  int backlog = 0;           // While there is one, it wants another instead.
   Duration start_time = 0s;  // Until then a new pod uses up its budget.
   Duration stop_time = 1s;   // Or its grace period, if that is shorter.
 

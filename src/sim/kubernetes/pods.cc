@@ -121,7 +121,10 @@ void Kubernetes::bind(Pod pod, const NodeName& node, Duration start_time) {
   timeline_.after(*app.spec.lifetime, [this, uid] {
     if (!lives_.contains(uid) || this->pod(uid).is_terminating()) return;
     const Running& finished = *lives_.at(uid).app;
-    resize(finished.id, std::max(finished.spec.replicas - 1, 0));
+    edit(finished.id, [](App& spec) {
+      int& wanted = spec.backlog > 0 ? spec.backlog : spec.replicas;
+      wanted = std::max(wanted - 1, 0);
+    });
     end(uid);
   });
 }
