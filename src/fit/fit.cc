@@ -88,7 +88,7 @@ std::optional<Refusal> Fit::refusal(const Shape& shape, NodeId node) {
 }
 
 std::optional<NodeId> Fit::find(const Shape& shape, absl::FunctionRef<bool(NodeId)> allowed,
-                                NodeId start) {
+                                NodeId start, const NodeSet& skipped) {
   const std::size_t blocks = placement_->block_count();
   if (blocks == 0 || !filters(shape).fits_somewhere({})) return std::nullopt;
   const std::shared_ptr<const Filters> all = last_;  // `allowed` may ask about another shape.
@@ -96,11 +96,11 @@ std::optional<NodeId> Fit::find(const Shape& shape, absl::FunctionRef<bool(NodeI
 
   // The block of `start` is visited twice: first from there on, and at last up to there.
   const std::uint64_t from_start = ~std::uint64_t{0} << index_of(start) % NodeSet::kBlockSize;
-  for (std::size_t step = 0; step <= blocks; ++step) {
-    const std::size_t block = (index_of(start) / NodeSet::kBlockSize + step) % blocks;
-    std::uint64_t bits = ~std::uint64_t{0};
-    if (step == 0) bits = from_start;
-    if (step == blocks) bits = ~from_start;
+  std::size_t block = index_of(start) / NodeSet::kBlockSize;
+  for (std::size_t step = 0; step <= blocks; ++step, block = block + 1 < blocks ? block + 1 : 0) {
+    std::uint64_t bits = ~skipped.block(block);
+    if (step == 0) bits &= from_start;
+    if (step == blocks) bits &= ~from_start;
     if (bits != 0) bits &= all->candidates(block);
     for (; bits != 0; bits &= bits - 1) {
       const NodeId id = NodeSet::first(block, bits);

@@ -20,9 +20,10 @@ class Fit {
   bool fits(const Shape& shape, NodeId node);
   std::optional<Refusal> refusal(const Shape& shape, NodeId node);
 
-  // The first allowed node that fits, going round from `start`.
+  // The first allowed node that fits, going round from `start`. Many nodes are ruled out far
+  // faster by `skipped` than by `allowed`.
   std::optional<NodeId> find(const Shape& shape, absl::FunctionRef<bool(NodeId)> allowed,
-                             NodeId start = {});
+                             NodeId start = {}, const NodeSet& skipped = {});
   std::vector<NodeId> find_all(const Shape& shape);
 
  private:

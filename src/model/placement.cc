@@ -10,6 +10,18 @@ namespace {
 // A request of nothing fits even an overcommitted node.
 std::int64_t least_free(std::int64_t request) { return request > 0 ? request : INT64_MIN; }
 
+// A bit for each of a block's amounts. On x86-64, which of the two forms runs is settled at launch;
+// Arm always has the vector instructions that this needs.
+#ifdef __x86_64__
+[[gnu::target_clones("avx2", "default")]]
+#endif
+std::uint64_t at_least(const std::int64_t* amounts, std::int64_t least) {
+  std::uint64_t bits = 0;
+  for (std::size_t i = 0; i < NodeSet::kBlockSize; ++i)
+    bits |= std::uint64_t{amounts[i] >= least} << i;
+  return bits;
+}
+
 }  // namespace
 
 Placement::Placement() : indexes_(std::make_unique<Indexes>()) {
@@ -89,21 +101,13 @@ bool Placement::matches(const PodQuery& query, const PodShape& shape) const {
 std::uint64_t Placement::with_room(std::size_t block, const Resources& requests) const {
   const std::uint64_t live = state_.live.block(block);
   if (live == 0) return 0;
-  const std::int64_t cpu = least_free(requests.cpu);
-  const std::int64_t memory = least_free(requests.memory);
-  const std::int64_t count = least_free(requests.pods);
-  const std::int64_t* free_cpu = &state_.free_cpu[block * NodeSet::kBlockSize];
-  const std::int64_t* free_memory = &state_.free_memory[block * NodeSet::kBlockSize];
-  const std::int64_t* free_pods = &state_.free_pods[block * NodeSet::kBlockSize];
-
-  std::uint64_t roomy = 0;
-  for (std::size_t i = std::bit_width(live); i-- > 0;) {
-    const std::uint64_t has_cpu = free_cpu[i] >= cpu;
-    const std::uint64_t has_memory = free_memory[i] >= memory;
-    const std::uint64_t has_pods = free_pods[i] >= count;
-    roomy = roomy << 1 | (has_cpu & has_memory & has_pods);
-  }
-  return roomy & live;
+  const auto enough = [&](const std::vector<std::int64_t>& free, std::int64_t wanted) {
+    return at_least(&free[block * NodeSet::kBlockSize], least_free(wanted));
+  };
+  const std::uint64_t with_cpu = live & enough(state_.free_cpu, requests.cpu);
+  if (with_cpu == 0) return 0;
+  return with_cpu & enough(state_.free_memory, requests.memory) &
+         enough(state_.free_pods, requests.pods);
 }
 
 Placement::Undo Placement::set_node(NodeId id, std::shared_ptr<const Node> node) {

@@ -89,6 +89,7 @@ std::expected<void, Stranded> Rehearsal::vacate(NodeId id, std::span<const Pod* 
   }
   trial.keep();
   guests_.erase(id);
+  vacated_.set(id, true);
   for (Move& move : moves) guests_[move.to].push_back(std::move(move.shape));
   return {};
 }
@@ -103,6 +104,7 @@ std::optional<std::vector<NodeId>> Rehearsal::scatter(NodeId id,
   if (!hosts) return std::nullopt;
   trial.keep();
   guests_.erase(id);
+  vacated_.set(id, true);
   for (std::size_t i = 0; i < shapes.size(); ++i) guests_[(*hosts)[i]].push_back(shapes[i]);
   return hosts;
 }
@@ -186,13 +188,16 @@ bool Rehearsal::fits_in_any_order(std::span<const Shape> shapes) {
 // A pod that landed on a candidate for removal would have to move again.
 std::vector<NodeId> Rehearsal::sample_hosts(const Shape& shape) {
   std::vector<NodeId> hosts;
-  fit_.find(shape, [&](NodeId id) {
-    const Node& node = placement_.node(id);
-    if (takes_pods(node) && node.taint(kCandidateTaint) == nullptr && fit_.fits(shape, id)) {
-      hosts.push_back(id);
-    }
-    return hosts.size() >= kMostSampled;
-  });
+  fit_.find(
+      shape,
+      [&](NodeId id) {
+        const Node& node = placement_.node(id);
+        if (takes_pods(node) && node.taint(kCandidateTaint) == nullptr && fit_.fits(shape, id)) {
+          hosts.push_back(id);
+        }
+        return hosts.size() >= kMostSampled;
+      },
+      {}, vacated_);
   return hosts;
 }
 
@@ -228,9 +233,8 @@ void Rehearsal::empty(NodeId id) {
 std::optional<NodeId> Rehearsal::place(const Shape& shape) {
   ++steps_;
   const auto is_open = [&](NodeId id) { return takes_pods(placement_.node(id)); };
-  std::optional<NodeId> host =
-      fit_.find(shape, [&](NodeId id) { return !spared_.contains(id) && is_open(id); }, cursor_);
-  if (!host && !spared_.empty()) host = fit_.find(shape, is_open, cursor_);
+  std::optional<NodeId> host = fit_.find(shape, is_open, cursor_, spared_);
+  if (!host && spared_.block_count() > 0) host = fit_.find(shape, is_open, cursor_, vacated_);
   if (host) {
     placement_.add_pod(*host, shape);
     cursor_ = *host;
@@ -241,7 +245,11 @@ std::optional<NodeId> Rehearsal::place(const Shape& shape) {
 std::optional<Refusal> Rehearsal::explain(const Shape& shape) {
   std::optional<NodeId> emptiest;
   std::int64_t most_free = 0;
-  for (const NodeId id : placement_.node_ids()) {
+  std::size_t sampled = 0;
+  for (std::size_t index = 0; index < placement_.block_count() * NodeSet::kBlockSize; ++index) {
+    const auto id = static_cast<NodeId>(index);
+    if (vacated_.contains(id) || !placement_.contains(id)) continue;
+    if (emptiest && ++sampled > kMostSampled) break;
     const Node& node = placement_.node(id);
     const std::int64_t free = node.allocatable.cpu - placement_.requested(id).cpu;
     if (takes_pods(node) && (!emptiest || free > most_free)) {

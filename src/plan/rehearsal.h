@@ -6,8 +6,6 @@
 #include <string>
 #include <vector>
 
-#include <absl/container/flat_hash_set.h>
-
 #include "fit/fit.h"
 
 namespace bellows {
@@ -30,7 +28,7 @@ class Rehearsal {
   void close(NodeId id);
 
   // The node takes pods only if no other will, since it may be the next to go.
-  void spare(NodeId id) { spared_.insert(id); }
+  void spare(NodeId id) { spared_.set(id, true); }
 
   // Holds room for pods that are on their way, as far as there is any.
   void reserve(const Shape& shape, int count);
@@ -68,7 +66,8 @@ class Rehearsal {
 
   Placement& placement_;
   Fit fit_;
-  absl::flat_hash_set<NodeId> spared_;
+  NodeSet spared_;
+  NodeSet vacated_;
   std::map<NodeId, std::vector<Shape>> guests_;
   NodeId cursor_{};
   std::size_t steps_ = 0;
