@@ -9,7 +9,7 @@ target_include_directories(emulation PUBLIC ${PROJECT_SOURCE_DIR})
 bellows_library(arm_emulator FOLDER azure HEADERS playground_headers USES emulation)
 
 bellows_library(playground_library FOLDER . EXCEPT "(azure|emulation)" HEADERS playground_headers
-  USES kube pugixml::pugixml arm_emulator)
+  USES kube PkgConfig::re2 pugixml::pugixml arm_emulator)
 add_library(playground ALIAS playground_library)
 target_include_directories(playground_library PUBLIC ${PROJECT_SOURCE_DIR})
 set_property(SOURCE host/bellows.cc capi/definitions.cc PROPERTY COMPILE_DEFINITIONS
