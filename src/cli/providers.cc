@@ -62,7 +62,7 @@ Result<ProviderFactory> clusterapi_factory(const ProviderOptions& given,
 
 std::string default_provider(const ProviderOptions& options) {
   const auto is_for_gce = [](std::string_view spec) {
-    return spec.starts_with("mig:") || spec.contains("/instanceGroups/");
+    return trim(spec).starts_with("mig:") || spec.contains("/instanceGroup");
   };
   const bool is_meant = std::ranges::any_of(options.nodes, is_for_gce) ||
                         std::ranges::any_of(options.discovery, is_for_gce);
