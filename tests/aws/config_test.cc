@@ -171,6 +171,15 @@ TEST(Config, BadSettingsAreRefusedByName) {
   }
 }
 
+TEST(Config, BareCarriageReturnsEndLinesAndAPastedSpaceIsNamed) {
+  const playground::TempFolder folder;
+  const Config config = must(load(
+      {{"AWS_REGION", ""}, {"AWS_CONFIG_FILE", folder.write("c", "[default]\rregion = a-1\r")}}));
+  EXPECT_EQ(config.region, "a-1");
+  const std::string why = load({{"AWS_SECRET_ACCESS_KEY", "\u00a0hunter2"}}).error().message;
+  EXPECT_TRUE(why.contains("no-break") && !why.contains("hunter2")) << why;
+}
+
 TEST(Discovery, AGroupNeedsEveryTagOfAnyOneSpec) {
   const Discovery discovery = must(
       Discovery::parse({"1:3:a:b"}, {"asg:tag=on,team=red", "asg:tag=team=blue,eks:x=a=b,bare="}));
@@ -193,6 +202,19 @@ TEST(Discovery, AGroupNeedsEveryTagOfAnyOneSpec) {
     EXPECT_TRUE(mentions(Discovery::parse({}, {spec}).error().message,
                          "--node-group-auto-discovery=" + spec));
   }
+}
+
+TEST(Discovery, ASpecThatNamesTheClusterConfinesTheOthers) {
+  const std::string cluster = "k8s.io/cluster-autoscaler/prod";
+  const Discovery discovery =
+      must(Discovery::parse({}, {"asg:tag=" + kEnabled, "asg:tag=" + cluster}));
+  Group own{.tags = {{kEnabled, "true"}, {cluster, "owned"}}};
+  Group other{.tags = {{kEnabled, "true"}, {"k8s.io/cluster-autoscaler/staging", "owned"}}};
+  discovery.select(own);
+  discovery.select(other);
+  EXPECT_EQ(own.selection, Selection::kSelected);
+  EXPECT_EQ(other.selection, Selection::kUnselected);
+  EXPECT_TRUE(mentions(other.why_unselected, cluster));
 }
 
 TEST(Errors, ALaunchsMessageGivesItsCause) {

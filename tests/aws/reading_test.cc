@@ -214,12 +214,19 @@ TEST_F(OnMoto, EveryPageIsReadAndAStrangeOneLosesNoGroup) {
 
 TEST_F(OnMoto, ProviderIdsMatchWithOrWithoutTheirZone) {
   start();
-  const auto interpreted = [&](const char* id) {
-    Node node{.name = NodeName("n"), .provider_id = ProviderId(id)};
+  const auto interpreted = [&](const std::string& id, const std::string& name = "n") {
+    Node node{.name = NodeName(name), .provider_id = ProviderId(id)};
     driver.provider->interpret(node);
     return node.provider_id.str();
   };
-  EXPECT_EQ(interpreted("aws:////i-0ABC"), interpreted("aws:///us-east-1a/i-0abc"));
+  const std::string instance = "i-0123456789abcdef0";
+  const std::string sound = interpreted("aws:///us-east-1a/" + instance);
+  EXPECT_TRUE(mentions(sound, instance));
+  for (const std::string& id : {"aws:////" + instance, "AWS:///z/" + instance + "/",
+                                "aws:///z/" + instance + ",", "aws//z/" + instance, instance}) {
+    EXPECT_EQ(interpreted(id), sound) << id;
+  }
+  EXPECT_EQ(interpreted("aws:///z/i-", instance + ".ec2.internal"), sound);
   EXPECT_EQ(interpreted("aws:///z/x/fargate-ip-1.ec2.internal"),
             "aws:///z/x/fargate-ip-1.ec2.internal");
   EXPECT_EQ(interpreted("kind://a/i-1"), "kind://a/i-1");

@@ -8,6 +8,7 @@ using enum InstanceState;
 using enum ErrorKind;
 
 const std::string kSet = "SetDesiredCapacity";
+const std::string kProtect = "SetInstanceProtection";
 const std::string kTerminate = "TerminateInstanceInAutoScalingGroup";
 
 TEST_F(OnMoto, APartlyFilledOrderKeepsWhatCameAndAnOldFailureDoesNotCount) {
@@ -51,6 +52,62 @@ TEST_F(OnMoto, ALaunchThatSlipsPastAWithdrawalGetsItsPlaceBack) {
        "<Instances><member><InstanceId>i-late</InstanceId><LifecycleState>Pending</"
        "LifecycleState></member>");
   ASSERT_TRUE(driver.until([&] { return aws->desired("pool") == 2; }));
+}
+
+TEST_F(OnMoto, ALaunchThatRacesAWithdrawalCostsNoRunningInstance) {
+  aws->add({.name = "pool", .size = 2});
+  const Fields running = aws->machines("pool");
+  aws->moto.call("autoscaling", kProtect,
+                 {{"AutoScalingGroupName", "pool"},
+                  {"InstanceIds.member.1", running.begin()->first},
+                  {"ProtectedFromScaleIn", "true"}});
+  start();
+  aws->set_stock("pool", 0, "");
+  ASSERT_TRUE(succeeded(driver.order(GrowGroup{pool, 2, 3})));
+  aws->intercept(kSet, [&](const auto& usual) {
+    aws->set_stock("pool", 1);
+    return usual();
+  });
+  ASSERT_TRUE(succeeded(driver.order(WithdrawOrders{pool, 3, 2})));
+  chosen_by_aws = 1;
+  EXPECT_EQ(aws->machines("pool"), running);
+
+  // The owner's protection is neither set nor lifted.
+  ASSERT_TRUE(driver.until([&] { return aws->calls(kProtect).size() == 2; }));
+  const std::vector<Fields> calls = aws->calls(kProtect);
+  EXPECT_EQ(calls[1].at("ProtectedFromScaleIn"), "false");
+  for (const Fields& call : calls) {
+    EXPECT_EQ(call.at("InstanceIds.member.1"), running.rbegin()->first);
+    EXPECT_FALSE(call.contains("InstanceIds.member.2"));
+  }
+  EXPECT_EQ(ask_botocore("mistakes", calls), Json::array({"", ""}));
+}
+
+TEST_F(OnMoto, WithoutProtectionOnlyAnEmptyGroupsOrderIsWithdrawnAndNonePileUp) {
+  aws->add({.name = "pool", .size = 1});
+  aws->add({.name = "empty"});
+  start();
+  refuse(kProtect, aws_error(403, "AccessDenied"));
+  const auto fail_and_withdraw = [&](const GroupId& id, int size) {
+    aws->set_stock(id.str(), 0);
+    EXPECT_TRUE(succeeded(driver.order(GrowGroup{id, size, size + 1})));
+    EXPECT_TRUE(driver.until([&] { return driver.count(id, kFailed) == 1; }));
+    return driver.order(RemoveInstances{id, driver.instances(id, kFailed), 0, true});
+  };
+  EXPECT_TRUE(succeeded(fail_and_withdraw(GroupId("empty"), 0)));
+  EXPECT_TRUE(failed_with(kForbidden, fail_and_withdraw(pool, 1)));
+  EXPECT_TRUE(failed_with(kOutOfStock, driver.order(GrowGroup{pool, 2, 3})));
+  EXPECT_EQ(aws->desired("pool"), 2);
+}
+
+TEST_F(OnMoto, NothingIsWithdrawnBesideAnInstanceThatCannotBeProtectedYet) {
+  aws->add({.name = "pool", .size = 1});
+  start();
+  aws->set_stock("pool", 0, "");
+  ASSERT_TRUE(succeeded(driver.order(GrowGroup{pool, 1, 2})));
+  show("<LifecycleState>InService", "<LifecycleState>Pending:Wait");
+  EXPECT_TRUE(failed_with(kConflict, driver.order(WithdrawOrders{pool, 2, 1})));
+  EXPECT_EQ(aws->desired("pool"), 2);
 }
 
 TEST_F(OnMoto, AThrottledWriteIsTriedAgainOnlyAfterAnotherRead) {

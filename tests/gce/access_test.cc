@@ -109,6 +109,8 @@ TEST_F(Access, TheCloudConfigIsReadAsPeopleSaveIt) {
   EXPECT_EQ(config.zone, "europe-west1-b");
   EXPECT_EQ(config.token_url, "");
   EXPECT_EQ(config.token_body, "a;b");
+  configure("[global]\rproject-id = one\r");
+  EXPECT_EQ(load_config(options).value().project, "one");
 
   for (const auto& [text, expected] : std::map<std::string, std::string>{
            {"project-id = one", "line 1: expected [global]"},

@@ -74,7 +74,7 @@ TEST_F(Groups, WithNoSoundSpecItDoesNotStart) {
   EXPECT_TRUE(refusal().contains("regional groups are not supported"));
 }
 
-TEST_F(Groups, AMalformedProviderIdBelongsToNoGroup) {
+TEST_F(Groups, AMalformedProviderIdIsDroppedSoThatTheNameCounts) {
   for (const std::string id :
        {"", "gce", "gce:/", "gce://", "gce://p/z", "gce://p//n", "gce://p/z/n/x", "aws://p/z/n"}) {
     EXPECT_FALSE(parse_provider_id(id)) << id;
@@ -85,8 +85,15 @@ TEST_F(Groups, AMalformedProviderIdBelongsToNoGroup) {
             .taints = {{Symbol("cloud.google.com/impending-node-termination")}}};
   driver.provider->interpret(node);
   driver.provider->node_changed(node.provider_id);
-  EXPECT_EQ(node.provider_id.str(), "gce:/");
+  EXPECT_EQ(node.provider_id.str(), "");
   EXPECT_TRUE(node.preempted);
+
+  for (const auto& [given, expected] : std::map<std::string, std::string>{
+           {"GCE://P/z/n ", "gce://p/z/n"}, {"p/z/n", ""}, {"kind://p/z/n", "kind://p/z/n"}}) {
+    node.provider_id = ProviderId(given);
+    driver.provider->interpret(node);
+    EXPECT_EQ(node.provider_id.str(), expected);
+  }
 }
 
 TEST_F(Groups, AFaultStaysInItsGroupOrZone) {
@@ -136,7 +143,7 @@ TEST_F(Groups, AtRestOnlyTheZoneIsListedAndAChangeIsFollowed) {
   google.edit_group("k8s-a", [](gcp::GroupSpec& spec) { spec.machine_type = "n2-standard-8"; });
   UNTIL(group(id).node_template.capacity.cpu == 8000);
   EXPECT_EQ(group(id).target, 2);
-  EXPECT_EQ(driver.count(id, kStopped), 1);
+  EXPECT_EQ(group(id).instances.size(), 2);
 }
 
 using Templates = OnGoogle;

@@ -150,14 +150,24 @@ TEST_F(Orders, MoreThanAThousandAreSplit) {
   EXPECT_EQ(size(), 0);
 }
 
-TEST_F(Orders, OnlyOrdersWithNoInstanceAreWithdrawn) {
+TEST_F(Orders, OnlyAGroupWithNoInstanceIsResized) {
+  const GroupId empty = add({.name = "k8s-empty"});
   start_with(2);
-  google.set_trouble("k8s-a", {.names_no_instances = true});
-  google.resize("k8s-a", 5);
-  EXPECT_TRUE(failed_with(ErrorKind::kConflict, driver.order(WithdrawOrders{id, 5, 1})));
-  EXPECT_TRUE(succeeded(driver.order(WithdrawOrders{id, 5, 2})));
-  EXPECT_EQ(group(id).target, 2);
-  EXPECT_EQ(size(), 2);
+  for (const char* name : {"k8s-a", "k8s-empty"}) {
+    google.set_trouble(name, {.names_no_instances = true});
+    google.resize(name, 5);
+  }
+  EXPECT_TRUE(failed_with(ErrorKind::kConflict, driver.order(WithdrawOrders{id, 5, 2})));
+  EXPECT_EQ(size(), 5);
+  EXPECT_TRUE(succeeded(driver.order(WithdrawOrders{empty, 5, 0})));
+  EXPECT_EQ(group(empty).target, 0);
+}
+
+TEST_F(Orders, AGroupWithOnlyAStandbyPoolIsEmptyAndGrows) {
+  start_with(1);
+  google.suspend("k8s-a", google.vms("k8s-a").at(0).name);
+  UNTIL(group(id).target == 0 && group(id).instances.empty());
+  EXPECT_TRUE(succeeded(driver.order(GrowGroup{id, 0, 1})));
 }
 
 }  // namespace

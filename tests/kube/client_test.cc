@@ -112,7 +112,7 @@ TEST_F(Mocked, AListThatIsCutShortMakesNothingVanish) {
     const std::string first = event("ADDED", thing(1, 1));
     const std::string all = first + event("ADDED", thing(2, 2)) + end_of_list(20);
     const std::array<std::string, 5> bodies{all + "{damaged\n", first, "{}", first,
-                            list_of({thing(1, 1)}).substr(0, 40)};
+                                            list_of({thing(1, 1)}).substr(0, 40)};
     if (number >= 5) return server->stream(response, all);
     response.body = bodies.at(number);
   });
@@ -257,9 +257,8 @@ TEST(ListReader, FindsEveryObjectHoweverTheBytesAreCutAndKnowsAListThatIsNotWhol
 
 TEST_F(Mocked, ALongListIsAskedOfTheCacheAndPagedIfThatFails) {
   serve([this](int number, const httplib::Request&, httplib::Response& response) {
-    const std::array lists = {protobuf_list({1}, "more"),
-                                              protobuf_list({1, 2}).substr(0, 300),
-                                              protobuf_list({1}, "more"), protobuf_list({2})};
+    const std::array lists = {protobuf_list({1}, "more"), protobuf_list({1, 2}).substr(0, 300),
+                              protobuf_list({1}, "more"), protobuf_list({2})};
     if (number == 0) {
       response.status = 422;
     } else if (number <= 4) {

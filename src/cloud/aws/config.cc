@@ -126,6 +126,17 @@ Result<std::string> region_of(const Profiles& profiles) {
   return region;
 }
 
+// AWS would only say that the signature is wrong.
+Result<> check_spelling(const Identity& identity) {
+  const Keys* keys = std::get_if<Keys>(&identity.source);
+  if (keys == nullptr ||
+      std::ranges::all_of(keys->id + keys->secret + keys->session_token, absl::ascii_isgraph)) {
+    return {};
+  }
+  return invalid(
+      "the AWS keys hold a space, such as a no-break one, or a character that is not ASCII");
+}
+
 }  // namespace
 
 Result<Config> load_config(const std::string& path, const Environment& environment) {
@@ -135,6 +146,7 @@ Result<Config> load_config(const std::string& path, const Environment& environme
   if (!region) return std::unexpected(region.error());
   const auto identity = choose_identity(*profiles);
   if (!identity) return std::unexpected(identity.error());
+  if (auto spelt = check_spelling(*identity); !spelt) return std::unexpected(spelt.error());
   Config config{.region = *region, .identity = *identity};
 
   for (const ServiceNames& names : kServices) {

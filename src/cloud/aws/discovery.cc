@@ -24,13 +24,17 @@ std::string shown(const Tags::value_type& tag) {
   return tag.second.empty() ? tag.first : fmt::format("{}={}", tag.first, tag.second);
 }
 
+bool has(const Tags& tags, const Tags::value_type& wanted) {
+  const auto found = tags.find(wanted.first);
+  return found != tags.end() && (wanted.second.empty() || found->second == wanted.second);
+}
+
 // Empty if the group has every tag.
 std::string why_not(const Tags& spec, Group& group) {
   std::string near_miss;
   for (const auto& wanted : spec) {
     const auto& [key, value] = wanted;
-    const auto exact = group.tags.find(key);
-    if (exact != group.tags.end() && (value.empty() || exact->second == value)) continue;
+    if (has(group.tags, wanted)) continue;
     const auto near = std::ranges::find_if(group.tags, [&](const auto& tag) {
       return is_nearly(tag.first, key) && (value.empty() || is_nearly(tag.second, value));
     });
@@ -41,6 +45,31 @@ std::string why_not(const Tags& spec, Group& group) {
   }
   if (!near_miss.empty()) group.problems.push_back(near_miss);
   return near_miss;
+}
+
+bool names_a_cluster(const Tags::value_type& tag) {
+  constexpr std::string_view kAutoscalers = "k8s.io/cluster-autoscaler/";
+  const std::string_view key = tag.first;
+  if (key.starts_with(kAutoscalers)) {
+    const std::string_view name = key.substr(kAutoscalers.size());
+    return name != "enabled" && !name.contains('/');
+  }
+  return key.starts_with("kubernetes.io/cluster/") || key.ends_with("cluster-name") ||
+         key == "KubernetesCluster";
+}
+
+// Cluster Autoscaler requires all specs at once, so one of them may be all that keeps the others
+// from the groups of other clusters. Empty if no spec names a cluster, or the group is of one.
+std::string why_of_another_cluster(const std::vector<Tags>& specs, const Tags& tags) {
+  std::string why;
+  for (const Tags& spec : specs) {
+    for (const auto& wanted : spec) {
+      if (!names_a_cluster(wanted)) continue;
+      if (has(tags, wanted)) return "";
+      why = "it lacks its cluster's tag, such as " + shown(wanted);
+    }
+  }
+  return why;
 }
 
 }  // namespace
@@ -65,6 +94,8 @@ void Discovery::select(Group& group) const {
     group.why_unselected = why_not(spec, group);
     if (group.why_unselected.empty()) break;
   }
+  if (group.why_unselected.empty())
+    group.why_unselected = why_of_another_cluster(specs_, group.tags);
   group.selection = group.why_unselected.empty() ? Selection::kSelected : Selection::kUnselected;
   select_named(named_, group);
 }

@@ -7,9 +7,6 @@
 namespace bellows::aws {
 namespace {
 
-// AWS's reads are eventually consistent. After this long, an old size is somebody else's doing.
-constexpr Duration kLongestLag = 5s;
-
 // How old a failure may be that explains a group that is short when first seen.
 constexpr Duration kLookBack = 5min;
 

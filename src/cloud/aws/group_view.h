@@ -11,6 +11,9 @@
 
 namespace bellows::aws {
 
+// AWS's reads are eventually consistent. After this long, an old size is somebody else's doing.
+inline constexpr Duration kLongestLag = 5s;
+
 // What the groups of one account and region share.
 struct Account {
   Account(HttpClient& http, Config config, Discovery discovery, Duration refresh);

@@ -1,5 +1,7 @@
 #include "cloud/aws/ini.h"
 
+#include <absl/strings/str_replace.h>
+
 #include "base/text.h"
 #include "net/file.h"
 
@@ -31,13 +33,14 @@ std::string heading_of(std::string_view inside) {
 Result<Ini> read_ini(const std::string& path) {
   const auto text = read_file(path);
   if (!text) return std::unexpected(text.error());
+  const std::string lines = absl::StrReplaceAll(*text, {{"\r\n", "\n"}, {"\r", "\n"}});
 
   Ini ini;
   Section* section = nullptr;
   std::string outer;
   std::size_t outer_indent = 0;
   int number = 0;
-  for (const std::string_view raw : split(*text, '\n')) {
+  for (const std::string_view raw : split(lines, '\n')) {
     ++number;
     const std::string_view line = trim(without_comment(raw));
     if (line.empty()) continue;

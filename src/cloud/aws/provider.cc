@@ -1,8 +1,11 @@
+#include <re2/re2.h>
+
 #include "base/text.h"
 #include "cloud/aws/aws.h"
 #include "cloud/aws/errors.h"
 #include "cloud/aws/node_template.h"
 #include "cloud/aws/scaling_group.h"
+#include "cloud/common/provider_ids.h"
 
 namespace bellows::aws {
 namespace {
@@ -18,6 +21,19 @@ constexpr Duration kFirstLookUpTime = 10s;
 
 // The AWS Node Termination Handler sets it on a Spot interruption notice.
 const Symbol kInterruptionTaint("aws-node-termination-handler/spot-itn");
+
+// From the first of these that holds an instance's ID. Empty if none does.
+ProviderId find_instance(const Node& node) {
+  static const RE2 kInstance(R"(\b(i-[0-9a-f]{17}|i-[0-9a-f]{8})\b)");
+  static const Symbol kInstanceLabel("alpha.eksctl.io/instance-id");
+  const Symbol* label = node.labels.find(kInstanceLabel);
+  for (const std::string& text :
+       {node.provider_id.str(), node.name.str(), label != nullptr ? label->str() : ""}) {
+    std::string instance;
+    if (RE2::PartialMatch(lower(text), kInstance, &instance)) return provider_id_of(instance);
+  }
+  return {};
+}
 
 class AwsProvider final : public Provider {
  public:
@@ -58,15 +74,15 @@ class AwsProvider final : public Provider {
   void interpret(Node& node) const override {
     node.preempted = node.taint(kInterruptionTaint) != nullptr;
     const std::string id = lower(trim(node.provider_id.str()));
-    if (!id.starts_with("aws:")) return;
+    if (id.empty() || is_foreign(id, "aws")) return;
+    static const RE2 kSound("aws:///.*/(i-[0-9a-f]{17}|i-[0-9a-f]{8})");
     const std::string_view last = split(id, '/').back();
-    if (last.starts_with("i-")) {
+    if (RE2::FullMatch(id, kSound)) {
       node.provider_id = provider_id_of(last);
     } else if (!last.starts_with("fargate") && !last.starts_with("hyperpod")) {
-      // Without an ID it may be any instance's Node, so none is removed for lacking one.
-      spdlog::warn("Node {} has the provider ID {:?}, which is not aws:///<zone>/<instance ID>",
-                   node.name, node.provider_id.str());
-      node.provider_id = {};
+      malformed_.report(node);
+      // Left without an ID it may be any instance's Node, so none is removed for lacking one.
+      node.provider_id = find_instance(node);
     }
   }
 
@@ -195,6 +211,7 @@ class AwsProvider final : public Provider {
   bool has_listed_ = false;
   Instant failing_since_ = kNever;
   RetryDelay delay_;
+  mutable MalformedIds malformed_{"aws:///ZONE/INSTANCE"};
   Scope scope_;
 };
 
@@ -203,6 +220,11 @@ class AwsProvider final : public Provider {
 Result<std::unique_ptr<Provider>> make_provider(HttpClient& http, const Options& options) {
   auto discovery = Discovery::parse(options.nodes, options.discovery);
   if (!discovery) return std::unexpected(discovery.error());
+  if (options.discovery.size() > 1) {
+    spdlog::warn(
+        "A group needs to match only one --node-group-auto-discovery. Cluster Autoscaler requires "
+        "all: if you rely on that, join them into one");
+  }
   auto config = load_config(options.cloud_config, options.environment);
   if (!config) return std::unexpected(config.error());
   return std::make_unique<AwsProvider>(http, std::move(*config), std::move(*discovery),

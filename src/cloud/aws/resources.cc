@@ -158,8 +158,8 @@ Asg parse_asg(Xml xml) {
           .zones = texts_in(xml, "AvailabilityZones"),
           .why_unusable = why_unusable(xml)};
   for (const Xml item : items_in(xml, "Instances")) {
-    asg.machines.push_back(
-        {text_in(item, "InstanceId"), state_of(text_in(item, "LifecycleState"))});
+    asg.machines.push_back({text_in(item, "InstanceId"), state_of(text_in(item, "LifecycleState")),
+                            text_in(item, "ProtectedFromScaleIn") == "true"});
   }
   std::ranges::sort(asg.machines, {}, &Machine::id);
   std::ranges::sort(asg.zones);

@@ -55,6 +55,7 @@ struct Recipe {
 struct Machine {
   std::string id;
   std::optional<InstanceState> state;  // None if it is on standby, detached or in the warm pool.
+  bool is_protected = false;           // From scale-in.
 
   bool is_counted() const { return state && state != InstanceState::kDeleting; }
 };

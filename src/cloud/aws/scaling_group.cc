@@ -1,5 +1,7 @@
 #include "cloud/aws/scaling_group.h"
 
+#include "cloud/common/admission.h"
+
 namespace bellows::aws {
 namespace {
 
@@ -18,6 +20,7 @@ bool is_staying(const Machine* machine) {
 ScalingGroup::ScalingGroup(Account& account, Asg asg)
     : account_(account),
       view_(account, std::move(asg)),
+      protection_(account),
       turn_(account.loop),
       stirred_at_(account.loop.now()) {}
 
@@ -32,14 +35,17 @@ Task<> ScalingGroup::absorb(Asg asg, Instant asked_at) {
   if (!is_in_flux()) stirred_at_ = asked_at;
   if (!view_.take(std::move(asg), asked_at)) co_return read_within(kQuickestPoll);
   turn.reset();
-  if (readmittable() > 0) co_await readmit();
+  if (readmittable() > 0) co_await follow_up(Readmit(), "make room for a late instance");
+  if (protection_.may_be_lifted(view_.asg())) {
+    co_await follow_up(Unprotect(), "lift the scale-in protection");
+  }
   view_.report();
 }
 
-Task<> ScalingGroup::readmit() {
-  if (const Result<> done = co_await carry_out(Readmit()); !done) {
-    spdlog::warn("Cannot make room in group {} for a late instance: {}", view_.asg().name,
-                 done.error().message);
+template <typename Order>
+Task<> ScalingGroup::follow_up(Order order, std::string_view purpose) {
+  if (const Result<> done = co_await carry_out(order); !done) {
+    spdlog::warn("Cannot {} in group {}: {}", purpose, view_.asg().name, done.error().message);
   }
 }
 
@@ -105,6 +111,10 @@ Task<Result<>> ScalingGroup::act(GrowGroup order) {
     co_return std::unexpected(
         Error{kInvalid, "its Launch process is suspended", "LaunchSuspended"});
   }
+  // Orders that cannot be withdrawn would pile up, and all be filled once there is stock.
+  if (const auto& failure = view_.launches().failure(); failure && view_.unfilled() > 0) {
+    co_return std::unexpected(*failure);
+  }
   co_return co_await set_desired(order.to);
 }
 
@@ -115,49 +125,55 @@ Task<Result<>> ScalingGroup::act(WithdrawOrders order) {
 
 Task<Result<>> ScalingGroup::act(RemoveInstances order) {
   const Asg& asg = view_.asg();
-  std::vector<std::string> machines;
-  int unfilled = 0;
-  const std::set<InstanceId> named(order.instances.begin(), order.instances.end());
-  for (int number = 1; number <= view_.unfilled(); ++number) {
-    unfilled += named.contains(unfilled_id(number)) ? 1 : 0;
+  std::set<InstanceId> unfilled;
+  for (int number = 1; number <= view_.unfilled(); ++number) unfilled.insert(unfilled_id(number));
+  std::vector<Departure> departures;
+  for (const InstanceId& id : std::set(order.instances.begin(), order.instances.end())) {
+    if (const Machine* machine = asg.find(id.str())) {
+      departures.push_back({id, machine->state.value_or(InstanceState::kStopped)});
+    } else if (unfilled.contains(id)) {
+      departures.push_back({id, InstanceState::kFailed});
+    }
   }
-  for (const InstanceId& id : named) {
-    const Machine* machine = asg.find(id.str());
-    if (!is_staying(machine)) continue;
-    if (!machine->state) co_return fail(kConflict, "{} has been taken out of service", id);
-    machines.push_back(machine->id);
-  }
-  const int count = unfilled + static_cast<int>(machines.size());
-  if (count == 0) co_return {};
-
+  order.floor = std::max(order.floor, asg.bounds.min.value_or(0));
+  auto admitted = admit_removal(order, departures, asg.desired);
+  if (!admitted) co_return std::unexpected(admitted.error());
+  if (admitted->instances.empty()) co_return {};
   if (Result<> allowed = check(Hold::kNone); !allowed) co_return allowed;
-  const int floor = std::max(order.floor, asg.bounds.min.value_or(0));
-  if (asg.desired - count < floor) {
-    co_return fail(kConflict, "that would take it from {} to below {}", asg.desired, floor);
-  }
-  if (unfilled > 0) {
-    const Result<> lowered = co_await lower_to(asg.desired - unfilled, /*only_if_failed=*/true);
+
+  const auto orders = static_cast<int>(std::erase_if(
+      admitted->instances, [&](const InstanceId& id) { return unfilled.contains(id); }));
+  if (orders > 0) {
+    const Result<> lowered = co_await lower_to(asg.desired - orders, /*only_if_failed=*/true);
     if (!lowered) co_return lowered;
   }
-  for (const std::string& id : machines) {
-    if (Result<> done = co_await terminate(id); !done) co_return done;
+  for (const InstanceId& id : admitted->instances) {
+    if (Result<> done = co_await terminate(id.str()); !done) co_return done;
   }
   co_return {};
 }
 
-// If the size ends below the number of instances, AWS picks one to terminate, drained or not. So
-// no launch may be under way, the last read is the very last thing before the write, and one that
-// slips through all the same is given its place back.
+Result<> ScalingGroup::check_unfilled(int desired, bool only_if_failed) const {
+  if (view_.asg().counted() > desired || view_.launches().has_unlisted() ||
+      (only_if_failed && !view_.launches().failure())) {
+    return fail(kConflict, "AWS has launched an instance for the order, or is doing so");
+  }
+  return {};
+}
+
+// If a launch slips in before the write, the size ends below the number of instances, and AWS
+// picks one to terminate, drained or not. With all others protected, it can only pick the new one.
 Task<Result<>> ScalingGroup::lower_to(int desired, bool only_if_failed) {
   const int from = view_.asg().desired;
   if (desired >= from) co_return invalid("{} is no withdrawal from {}", desired, from);
   if (Result<> read = co_await view_.read_launches(Lane::kOrders); !read) co_return read;
+  if (Result<> idle = check_unfilled(desired, only_if_failed); !idle) co_return idle;
+  if (Result<> raised = co_await protection_.raise(view_.asg()); !raised) co_return raised;
+
   if (Result<> read = co_await view_.read(); !read) co_return read;
   if (Result<> allowed = check(Hold::kNone, from); !allowed) co_return allowed;
-  if (view_.asg().counted() > desired || view_.launches().has_unlisted() ||
-      (only_if_failed && !view_.launches().failure())) {
-    co_return fail(kConflict, "AWS has launched an instance for the order, or is doing so");
-  }
+  if (Result<> idle = check_unfilled(desired, only_if_failed); !idle) co_return idle;
+  if (!protection_.covers(view_.asg())) co_return fail(kConflict, "it has a new instance");
   const bool follows_another = account_.loop.now() < withdrawn_at_ + kLateLaunch;
   withdrawn_ = from - desired + (follows_another ? withdrawn_ : 0);
   withdrawn_at_ = account_.loop.now();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cloud/aws/group_view.h"
+#include "cloud/aws/protection.h"
 #include "model/orders.h"
 
 namespace bellows::aws {
@@ -23,9 +24,11 @@ class ScalingGroup {
  private:
   // Takes back as much of a withdrawal as has been launched after all.
   struct Readmit {};
+  struct Unprotect {};
 
   Task<> absorb(Asg asg, Instant asked_at);
-  Task<> readmit();
+  template <typename Order>
+  Task<> follow_up(Order order, std::string_view purpose);
   bool is_in_flux() const;
   int readmittable() const;
 
@@ -33,8 +36,10 @@ class ScalingGroup {
   Task<Result<>> act(RemoveInstances order);
   Task<Result<>> act(WithdrawOrders order);
   Task<Result<>> act(Readmit);
+  Task<Result<>> act(Unprotect) { return protection_.lift(view_.asg()); }
 
   Result<> check(Hold allowed, std::optional<int> target = {}) const;
+  Result<> check_unfilled(int desired, bool only_if_failed) const;
   Task<Result<>> lower_to(int desired, bool only_if_failed);
   Task<Result<>> set_desired(int desired);
   Task<Result<>> terminate(std::string instance);
@@ -42,6 +47,7 @@ class ScalingGroup {
 
   Account& account_;
   GroupView view_;
+  Protection protection_;
   Semaphore turn_;
   Instant polled_at_;
   Instant stirred_at_;  // When it was last written to, or at rest.

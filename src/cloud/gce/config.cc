@@ -41,7 +41,8 @@ Result<std::string> parse_value(std::string_view text) {
 
 // The section [global] of a git-style INI file, with keys in lower case. Errors quote no value.
 Result<Section> parse_global(const std::string& file) {
-  const std::string text = absl::StrReplaceAll(file, {{"\\\r\n", ""}, {"\\\n", ""}});
+  const std::string text =
+      absl::StrReplaceAll(file, {{"\\\r\n", ""}, {"\\\n", ""}, {"\r\n", "\n"}, {"\r", "\n"}});
   Section global;
   std::optional<std::string> section;
   int number = 0;

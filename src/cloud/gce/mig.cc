@@ -1,5 +1,6 @@
 #include "cloud/gce/mig.h"
 
+#include "cloud/common/admission.h"
 #include "cloud/gce/errors.h"
 
 namespace bellows::gce {
@@ -16,13 +17,6 @@ constexpr Duration kLongestLag = 30s;  // Of the lists, behind an operation that
 
 bool has_left(const Reading& reading, const InstanceId& id) {
   return reading.state_of(id).value_or(kDeleting) == kDeleting;
-}
-
-// Whether the reason for removing an instance has gone since the order was given.
-bool has_changed_hands(std::optional<InstanceState> was, InstanceState is, bool never_ran) {
-  if (is == kStopped) return never_ran || was != kStopped;
-  if (is == kFailed) return false;
-  return was == kFailed || was == kStopped || (never_ran && was == kCreating && is == kRunning);
 }
 
 }  // namespace
@@ -197,23 +191,15 @@ Task<> Mig::send_removals() {
 }
 
 Result<> Mig::admit(const Removal& removal, std::set<InstanceId>& leaving, int& target) const {
-  const RemoveInstances& order = removal.order;
-  Ids own;
-  int left = target;
+  std::vector<Departure> departures;
   for (const auto& [id, was] : removal.states_when_ordered) {
-    const InstanceState state = view_.reading().state_of(id).value_or(kDeleting);
-    if (state == kDeleting || leaving.contains(id)) continue;
-    if (has_changed_hands(was, state, order.never_ran)) {
-      return fail(ErrorKind::kConflict, "instance {} has been {} since", id,
-                  state == kStopped ? "stopped" : "started");
-    }
-    if (counts_towards_target(state) && --left < order.floor) {
-      return fail(ErrorKind::kConflict, "its size would fall below {}", order.floor);
-    }
-    own.push_back(id);
+    if (leaving.contains(id)) continue;
+    departures.push_back({id, view_.reading().state_of(id).value_or(kDeleting), was});
   }
-  target = left;
-  leaving.insert(own.begin(), own.end());
+  const auto admitted = admit_removal(removal.order, departures, target);
+  if (!admitted) return std::unexpected(admitted.error());
+  target = admitted->target;
+  leaving.insert(admitted->instances.begin(), admitted->instances.end());
   return {};
 }
 
@@ -239,7 +225,8 @@ Task<Result<>> Mig::delete_instances(Ids ids) {
   co_return sent ? seen : sent;
 }
 
-// Google picks the instances that a lower size leaves no room for, so there must be none.
+// If an order is filled just before the write, Google picks an instance to delete, drained or not.
+// So only a group that has none is resized. In any other, an order is removed once it has a name.
 Task<Result<>> Mig::withdraw(WithdrawOrders order) {
   if (order.to >= order.from || order.to < 0) {
     co_return invalid("cannot withdraw from {} to {}", order.from, order.to);
@@ -247,9 +234,8 @@ Task<Result<>> Mig::withdraw(WithdrawOrders order) {
   const auto turn = co_await view_.take_turn();
   if (auto ready = co_await prepare(Hold::kNone, order.from); !ready) co_return ready;
   const Reading& before = view_.reading();
-  const auto filled = std::max<std::int64_t>(before.counted(), before.manager.machines());
-  if (filled > order.to) {
-    co_return fail(ErrorKind::kConflict, "{} of its orders have an instance", filled);
+  if (!before.instances.empty() || before.manager.machines() > 0) {
+    co_return fail(ErrorKind::kConflict, "it has instances, and a lower size might cost it one");
   }
   auto operation = co_await site_.compute.write(view_.name().manager_path() + "/resize", nullptr,
                                                 {{"size", std::to_string(order.to)}});

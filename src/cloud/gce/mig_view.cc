@@ -1,5 +1,6 @@
 #include "cloud/gce/mig_view.h"
 
+#include "cloud/common/admission.h"
 #include "cloud/unread.h"
 
 namespace bellows::gce {
@@ -19,8 +20,6 @@ bool is_lasting(const Error& error) {
 
 }  // namespace
 
-bool counts_towards_target(InstanceState state) { return state != kDeleting && state != kStopped; }
-
 std::optional<InstanceState> Reading::state_of(const InstanceId& id) const {
   const auto found = std::ranges::lower_bound(instances, id, {}, &Instance::id);
   if (found == instances.end() || found->id != id) return std::nullopt;
@@ -28,8 +27,7 @@ std::optional<InstanceState> Reading::state_of(const InstanceId& id) const {
 }
 
 int Reading::counted() const {
-  return static_cast<int>(
-      std::ranges::count_if(instances, counts_towards_target, &Instance::state));
+  return static_cast<int>(std::ranges::count_if(instances, counts_towards_size, &Instance::state));
 }
 
 bool Reading::is_settled() const {
@@ -198,6 +196,10 @@ Group MigView::group() const {
   }
   group.target = reading_.target();
   group.instances = reading_.instances;
+  // A standby pool is Google's to draw on, and no sign that somebody has stopped the group.
+  if (reading_.manager.standby > 0) {
+    std::erase_if(group.instances, [](const Instance& one) { return one.state == kStopped; });
+  }
   std::tie(group.hold, group.hold_reason) = restraint();
   return group;
 }

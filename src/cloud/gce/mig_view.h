@@ -33,8 +33,6 @@ struct Reading {
   bool is_settled() const;
 };
 
-bool counts_towards_target(InstanceState state);
-
 // Keeps one managed instance group read and reported. Reads take turns with orders, so that no
 // report shows an older state after a newer one.
 class MigView {

@@ -1,6 +1,5 @@
-#include <spdlog/spdlog.h>
-
 #include "base/text.h"
+#include "cloud/common/provider_ids.h"
 #include "cloud/gce/gce.h"
 #include "cloud/gce/mig.h"
 #include "cloud/gce/node_template.h"
@@ -11,7 +10,6 @@ namespace {
 
 constexpr Duration kShortestRefresh = 1s;
 constexpr Duration kLongestRefresh = 1min;
-constexpr std::size_t kMostWarnings = 1000;
 
 // Lists the managed instance groups of some zones, and keeps a Mig for each.
 class GceProvider final : public Provider {
@@ -50,12 +48,13 @@ class GceProvider final : public Provider {
   void interpret(Node& node) const override {
     static const Symbol kTerminationTaint("cloud.google.com/impending-node-termination");
     node.preempted = node.taint(kTerminationTaint) != nullptr;
-    const std::string& id = node.provider_id.str();
-    if (!id.starts_with("gce:") || parse_provider_id(id)) return;
-    if (warned_.size() < kMostWarnings && warned_.insert(node.name.str()).second) {
-      spdlog::warn("Node {} is in no group: its provider ID {:?} is not gce://PROJECT/ZONE/NAME",
-                   node.name, id);
-    }
+    const std::string id = lower(trim(node.provider_id.str()));
+    if (id.empty() || is_foreign(id, "gce")) return;
+    const auto instance = parse_provider_id(id);
+    if (!instance) malformed_.report(node);
+    // Without an ID it is matched by name. With a wrong one, its instance would be deleted as
+    // unregistered.
+    node.provider_id = instance ? instance->provider_id() : ProviderId();
   }
 
   void node_changed(const ProviderId& id) override {
@@ -192,7 +191,7 @@ class GceProvider final : public Provider {
   std::set<Zone> home_;                           // Where prefixes are looked for.
   std::map<GroupId, std::shared_ptr<Mig>> migs_;  // An order keeps its group alive.
   std::set<GroupId> managed_;
-  mutable std::set<std::string> warned_;
+  mutable MalformedIds malformed_{"gce://PROJECT/ZONE/NAME"};
   Scope scope_;
 };
 
