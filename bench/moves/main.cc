@@ -57,7 +57,7 @@ void measure(std::string_view name, int pods_on_a_node, bool consolidates) {
   double first_pass = 0;
   double longest = 0;
   double later = 0;
-  constexpr Duration kIdle = 3h;
+  constexpr Duration kIdle = 90min;
   for (Instant now = kStart; now < kStart + kIdle;) {
     const bool is_first = first_pass == 0;
     const double before = cpu_ms();
