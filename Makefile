@@ -16,6 +16,7 @@ test: everything lint
 	scripts/setup promtool
 	scripts/setup browser
 	scripts/setup moto
+	scripts/setup grpc
 	ctest --test-dir build --output-on-failure --no-tests=error -j$(JOBS)
 
 # STORY names the story to tell. KEEP=1 leaves the cluster running afterwards.

@@ -12,7 +12,7 @@ bellows_library(playground_library FOLDER . EXCEPT "(azure|emulation)" HEADERS p
   USES kube PkgConfig::re2 pugixml::pugixml arm_emulator)
 add_library(playground ALIAS playground_library)
 target_include_directories(playground_library PUBLIC ${PROJECT_SOURCE_DIR})
-set_property(SOURCE host/bellows.cc capi/definitions.cc PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE host/bellows.cc capi/definitions.cc plugin/plugin.cc PROPERTY COMPILE_DEFINITIONS
   BELLOWS_SOURCE_DIR="${PROJECT_SOURCE_DIR}" BELLOWS_BINARY_DIR="${PROJECT_BINARY_DIR}")
 
 add_executable(demo demo/main.cc)

@@ -116,6 +116,15 @@ class Transfer {
     append(headers_, "Expect:");
     for (const auto& [name, value] : request_.headers) append(headers_, name + ": " + value);
     set(CURLOPT_HTTPHEADER, headers_.get());
+
+    // gRPC exists only over HTTP/2, which plain text has no way to offer. libcurl 7.88 fails every
+    // request after the first on such a connection.
+    const auto type = request_.headers.find("content-type");
+    if (!origin_.is_tls && type != request_.headers.end() && type->second == "application/grpc") {
+      set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_2_PRIOR_KNOWLEDGE});
+      set(CURLOPT_FRESH_CONNECT, 1L);
+      set(CURLOPT_FORBID_REUSE, 1L);
+    }
   }
 
   void set_callbacks() {
