@@ -99,8 +99,15 @@ void DryRun::compare_removals(const Sources& sources) {
       tell(kAgreed, subject_of(name),
            fmt::format("is being removed, and bellows had found it unneeded for {}",
                        briefly(sources.now - unneeded->second)));
+    } else if (scale_down.consolidation().is_announced(name)) {
+      std::erase_if(moves_, [&](const auto& move) {
+        return std::ranges::count(move.second.going, name) > 0;
+      });
+      tell(kAgreed, subject_of(name),
+           "is being removed, and bellows had planned a move to empty it");
     } else if (stay != scale_down.staying().end()) {
-      const std::string why = id ? reason_of(sources, *id, stay->second).text : stay->second.facts;
+      const std::string why =
+          id ? reason_of(sources, *id, Standpoint{.stay = &stay->second}).text : stay->second.facts;
       tell(kDiffered, subject_of(name),
            fmt::format("is being removed; bellows would have kept it{}{}", why.empty() ? "" : ": ",
                        why));
@@ -130,7 +137,10 @@ void DryRun::record(const Sources& sources) {
     if (cleanups_.try_emplace(subject, wish).second) tell(kWould, subject, wish.text);
   }
   std::erase_if(cleanups_, [&](const auto& open) { return !cleanups.contains(open.first); });
-  if (sources.scale_down.has_surveyed()) read_removals(sources);
+  if (sources.scale_down.has_surveyed()) {
+    read_removals(sources);
+    read_moves(sources);
+  }
 
   if (since_ && now < billed_until_ + kBillingPeriod) return;
   if (!since_) since_ = billed_until_ = now;
@@ -193,6 +203,38 @@ void DryRun::read_removals(const Sources& sources) {
   update(removals_, std::move(wanted));
 }
 
+// A move's unneeded nodes go first, and have wishes of their own.
+void DryRun::read_moves(const Sources& sources) {
+  const Consolidation& consolidation = sources.scale_down.consolidation();
+  Wishes wanted;
+  for (const Proposal& proposal : consolidation.proposals()) {
+    std::vector<NodeName> moved;
+    bool is_next = true;
+    Price cost = saving_of(proposal, sources.fleet) * -1;
+    for (const NodeName& name : proposal.going) {
+      is_next &= is_present(sources, name);
+      if (!sources.scale_down.is_unneeded(name)) {
+        moved.push_back(name);
+      } else if (const auto removal = removals_.find(subject_of(name));
+                 removal != removals_.end()) {
+        cost += removal->second.cost * -1;
+      } else {
+        is_next = false;
+      }
+    }
+    if (!is_next || moved.empty()) continue;
+    const std::string subject = subject_of(std::ranges::min(moved));
+    if (!moves_.contains(subject) && consolidation.due_at(proposal) > sources.now) continue;
+
+    std::string text = describe(proposal, sources.fleet);
+    if (const auto first = std::ssize(proposal.going) - std::ssize(moved); first > 0) {
+      text += fmt::format(", counting {} listed apart", counted(first, "removal"));
+    }
+    wanted[subject] = {sources.now, std::move(text), cost, -static_cast<int>(moved.size()), moved};
+  }
+  update(moves_, std::move(wanted));
+}
+
 void DryRun::update(Wishes& open, Wishes wanted) {
   for (const auto& [subject, wish] : open) {
     if (wanted.contains(subject)) continue;
@@ -221,7 +263,7 @@ void DryRun::tell(Entry::Kind kind, std::string subject, std::string text) {
 
 Price DryRun::difference() const {
   Price sum = kFree;
-  for (const Wishes* wishes : {&growths_, &removals_}) {
+  for (const Wishes* wishes : {&growths_, &removals_, &moves_}) {
     for (const auto& [subject, wish] : *wishes) sum += wish.cost;
   }
   return sum;
@@ -239,7 +281,7 @@ DryRunReport DryRun::report(const Sources& sources, std::size_t limit) const {
                       .differed = count(kDiffered),
                       .lapsed = count(kLapsed)};
   report.would_cost += difference();
-  for (const Wishes* wishes : {&growths_, &removals_, &cleanups_}) {
+  for (const Wishes* wishes : {&growths_, &removals_, &moves_, &cleanups_}) {
     for (const auto& [subject, wish] : *wishes) {
       report.open.push_back({wish.since, kWould, subject, wish.text});
     }

@@ -42,11 +42,13 @@ class DryRun {
     std::string text;
     Price cost;  // What it would add. A saving is negative.
     int nodes = 0;
+    std::vector<NodeName> going;  // Of a move.
   };
   using Wishes = std::map<std::string, Wish>;  // By subject.
 
   std::pair<Wishes, Wishes> take_withheld(const Sources& sources);  // Growths and cleanups.
   void read_removals(const Sources& sources);
+  void read_moves(const Sources& sources);
   void update(Wishes& open, Wishes wanted);
   void tell(Entry::Kind kind, std::string subject, std::string text);
   Price difference() const;
@@ -58,6 +60,7 @@ class DryRun {
 
   Wishes growths_;
   Wishes removals_;
+  Wishes moves_;
   Wishes cleanups_;
   std::deque<Entry> journal_;
   std::map<Entry::Kind, int> counts_;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "control/down/quiet.h"
 
 namespace bellows::explain {
 namespace {
@@ -95,14 +96,84 @@ Reason too_full(const Use& use, const TrackedGroup& group) {
           use.share > 1 ? "" : "raise the threshold: " + command_to_set(group, setting, threshold)};
 }
 
-Reason waiting_out(const Sources& sources, const Node& node, const TrackedGroup& group,
-                   Instant since) {
+// "its group's quiet hours, which end in 2h".
+std::string quiet_hours(const Sources& sources, Instant end) {
+  return "its group's quiet hours" +
+         (end == kNever ? "" : ", which end in " + briefly(end - sources.now));
+}
+
+std::string end_quiet_hours(const TrackedGroup& group) {
+  return "shorten the quiet hours, or end them: " + command_to_set(group, "quiethours", "none");
+}
+
+// Of a node that a move would empty, or whose room it needs.
+Reason part_in_move(const Sources& sources, const TrackedGroup& group, const Unmoved& part) {
+  const auto reason = [&](std::string_view code, std::string_view when, std::string remedy = {}) {
+    return Reason{"consolidation", code, part.facts + std::string(when), std::move(remedy)};
+  };
+  if (part.cause == Unmoved::Cause::kReceiving) return reason("receiving", "");
+  if (part.cause == Unmoved::Cause::kUnderWay) return reason("moving", "");
+  if (const std::optional<Instant> end = quiet_until(group, sources.now);
+      end && end >= part.until) {
+    return reason("move", "; it waits out " + quiet_hours(sources, *end), end_quiet_hours(group));
+  }
+  if (!part.until) return reason("move", "; those of them that are unneeded go first");
+  if (*part.until > sources.now) {
+    return reason("move", fmt::format("; it begins in {} at the earliest",
+                                      briefly(*part.until - sources.now)));
+  }
+  return reason("move", sources.options.dry_run
+                            ? "; bellows would begin it now"
+                            : "; it begins once no other move or purchase is under way");
+}
+
+bool is_part_of_a_move(const Stay* stay) {
+  return stay != nullptr && stay->unmoved && stay->unmoved->cause >= Unmoved::Cause::kReceiving;
+}
+
+Verdict verdict_in_move(const Sources& sources, const Unmoved& part) {
+  if (part.cause == Unmoved::Cause::kReceiving) return Verdict::kNeeded;
+  if (part.cause == Unmoved::Cause::kUnderWay) return Verdict::kLeaving;
+  return part.until && *part.until <= sources.now ? Verdict::kDue : Verdict::kUnneeded;
+}
+
+const Stay* surveyed_stay(const Sources& sources, const NodeName& name) {
+  const auto found = sources.scale_down.staying().find(name);
+  return found == sources.scale_down.staying().end() ? nullptr : &found->second;
+}
+
+// When they end, if they hold this node.
+std::optional<Instant> quiet_until(const Sources& sources, NodeId id, const TrackedGroup& group) {
+  const std::optional<Instant> end = quiet_until(group, sources.now);
+  if (!end) return std::nullopt;
+  const auto candidate = sources.scale_down.eligibility().test(id);
+  return candidate && candidate->is_ready && !candidate->is_empty ? end : std::nullopt;
+}
+
+// These two stop a plain removal only.
+bool a_move_could_lift(const Reason& reason) {
+  return reason.code == "well-used" || (reason.code == "no-place" && !reason.remedy.empty());
+}
+
+// Of a node that is unneeded.
+bool is_a_wait(const Stay& stay) {
+  return stay.reason == kNotUnneededLongEnough || stay.reason == kNotUnreadyLongEnough ||
+         stay.reason == kOther;
+}
+
+Reason waiting_out(const Sources& sources, NodeId id, const TrackedGroup& group, Instant since) {
+  const Node& node = sources.node(id);
   const GroupSettings& settings = group.settings.values;
   const Instant timer_end =
       after(since, node.ready ? settings.unneeded_time : settings.unready_time);
   const Instant pause_end = sources.scale_down.paused_until(group);
   const std::string idle = "it has been unneeded for " + briefly(sources.now - since);
   const std::string subject = fmt::format("group {}", group.id());
+  if (const auto end = quiet_until(sources, id, group); end > std::max(timer_end, pause_end)) {
+    return {subject, "quiet-hours",
+            fmt::format("{}, but no pod is evicted in {}", idle, quiet_hours(sources, *end)),
+            end_quiet_hours(group)};
+  }
   if (pause_end > std::max(timer_end, sources.now)) {
     return {subject, "paused",
             fmt::format("{}, and removals pause for another {} after a change of size", idle,
@@ -129,9 +200,12 @@ std::vector<Reason> reasons_of(const Sources& sources, std::span<const Pod* cons
 }
 
 Reason reason_of(const Sources& sources, NodeId id, const Stay& stay) {
-  if (stay.blocker) return reason_of(sources, *stay.blocker);
   const Node& node = sources.node(id);
   const auto [group, member] = sources.fleet.membership(node.name);
+  if (group != nullptr && is_part_of_a_move(&stay)) {
+    return part_in_move(sources, *group, *stay.unmoved);
+  }
+  if (stay.blocker) return reason_of(sources, *stay.blocker);
   if (group == nullptr) return {"", "unmanaged", "it is in no group that the provider reports"};
   if (!group->is_managed()) {
     return {"", "unmanaged",
@@ -187,8 +261,8 @@ Reason reason_of(const Sources& sources, NodeId id, const Stay& stay) {
       break;
   }
   const auto& unneeded = sources.scale_down.unneeded_since();
-  if (const auto since = unneeded.find(node.name); stay.facts.empty() && since != unneeded.end()) {
-    return waiting_out(sources, node, *group, since->second);
+  if (const auto since = unneeded.find(node.name); since != unneeded.end() && is_a_wait(stay)) {
+    return waiting_out(sources, id, *group, since->second);
   }
   if (group->hold != Hold::kNone) {
     return {its_group, "held", "its group is held: " + group->hold_reason};
@@ -199,10 +273,7 @@ Reason reason_of(const Sources& sources, NodeId id, const Stay& stay) {
 
 Standpoint standpoint_of(const Sources& sources, NodeId id, const Stay* fresher) {
   const NodeName& name = sources.node(id).name;
-  const auto surveyed = sources.scale_down.staying().find(name);
-  const Stay* stay = fresher != nullptr                               ? fresher
-                     : surveyed == sources.scale_down.staying().end() ? nullptr
-                                                                      : &surveyed->second;
+  const Stay* stay = fresher != nullptr ? fresher : surveyed_stay(sources, name);
   const auto [group, member] = sources.fleet.membership(name);
   const auto is = [&](Unremovable reason) { return stay != nullptr && stay->reason == reason; };
   static const Stay kUnmanaged{kNotAutoscaled};
@@ -221,9 +292,13 @@ Standpoint standpoint_of(const Sources& sources, NodeId id, const Stay* fresher)
     if (awaits_completion(sources, id)) return {Verdict::kBlocked, &kAwaitsCompletion};
     if (stay == nullptr)
       return {sources.scale_down.has_surveyed() ? Verdict::kDue : Verdict::kUndecided};
-    return {stay->facts.empty() ? Verdict::kUnneeded : Verdict::kBlocked, stay};
+    if (!is_a_wait(*stay)) return {Verdict::kBlocked, stay};
+    const bool waits_for_other_drains = !stay->facts.empty() && !quiet_until(sources, id, *group);
+    return waits_for_other_drains ? Standpoint{Verdict::kDue}
+                                  : Standpoint{Verdict::kUnneeded, stay};
   }
   if (stay == nullptr) return {Verdict::kUndecided};
+  if (is_part_of_a_move(stay)) return {verdict_in_move(sources, *stay->unmoved), stay};
   if (is(kNotUnderutilized) || (is(kNoPlaceForPods) && stay->facts.empty())) {
     return {Verdict::kNeeded, stay};
   }
@@ -239,8 +314,40 @@ bool is_well_used(const Sources& sources, NodeId id) {
   return use.share > use.threshold;
 }
 
+bool Standpoint::is_in_a_move() const { return is_part_of_a_move(stay); }
+
+bool add_why_not_moved(const Sources& sources, NodeId id, Reason& reason) {
+  using enum Unmoved::Cause;
+  const NodeName& name = sources.node(id).name;
+  const Stay* stay = surveyed_stay(sources, name);
+  if (!a_move_could_lift(reason) || stay == nullptr || !stay->unmoved) return false;
+  const auto& [cause, facts, until] = *stay->unmoved;
+  if (cause == kOverCeiling || cause >= kReceiving) return false;
+
+  reason.text += (cause == kNoGain ? "; " : "; no move takes it, since ") + facts;
+  if (until > sources.now && until != kNever) {
+    reason.text += " (for another " + briefly(*until - sources.now) + ")";
+  }
+  if (cause == kRemovalOnly || cause == kSensitivePod) {
+    reason.remedy += fmt::format(
+        "{}let moves consider it: {}", reason.remedy.empty() ? "" : "; or ",
+        command_to_set(*sources.fleet.membership(name).group,
+                       cause == kRemovalOnly ? "consolidate" : "consolidatesensitive", "true"));
+  }
+  return true;
+}
+
 Reason reason_of(const Sources& sources, NodeId id, const Standpoint& standpoint) {
-  if (standpoint.stay != nullptr) return reason_of(sources, id, *standpoint.stay);
+  if (standpoint.stay != nullptr) {
+    Reason reason = reason_of(sources, id, *standpoint.stay);
+    const Stay* surveyed = surveyed_stay(sources, sources.node(id).name);
+    // What was found before its use was measured keeps it from a move too.
+    if (!add_why_not_moved(sources, id, reason) && reason.code == "well-used" &&
+        surveyed != nullptr && surveyed->reason != kNotUnderutilized) {
+      reason.text += "; " + reason_of(sources, id, *surveyed).text;
+    }
+    return reason;
+  }
   if (standpoint.verdict == Verdict::kDue) {
     const TrackedGroup& group = *sources.fleet.membership(sources.node(id).name).group;
     return {fmt::format("group {}", group.id()), "due",

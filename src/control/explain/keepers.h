@@ -15,6 +15,9 @@ std::vector<Reason> reasons_of(const Sources& sources, std::span<const Pod* cons
 // The subject is what is to blame, which may keep other nodes too.
 Reason reason_of(const Sources& sources, NodeId id, const Stay& stay);
 
+// If a move could get round the reason, adds why none does. Returns whether it did.
+bool add_why_not_moved(const Sources& sources, NodeId id, Reason& reason);
+
 // Of a node in a group.
 bool is_well_used(const Sources& sources, NodeId id);
 
@@ -22,6 +25,8 @@ bool is_well_used(const Sources& sources, NodeId id);
 struct Standpoint {
   Verdict verdict = Verdict::kNeeded;
   const Stay* stay = nullptr;  // None for a node that is due, or has not been surveyed.
+
+  bool is_in_a_move() const;
 };
 
 // By the survey's finding, unless a fresher one is given.

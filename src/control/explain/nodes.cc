@@ -67,25 +67,23 @@ std::vector<Reason> all_keepers(const Sources& sources, NodeId id, std::optional
   return reasons;
 }
 
-bool is_part_of_a_move(const Stay& stay) {
-  return stay.unmoved && stay.unmoved->cause >= Unmoved::Cause::kReceiving;
-}
-
 Answer judge(const Sources& sources, NodeId id) {
   Standpoint standpoint = standpoint_of(sources, id);
   std::vector<Reason> reasons;
   std::optional<Stay> first;
   const bool is_scaling = sources.options.scale_down.enabled && sources.fleet.totals().healthy;
   if (is_scaling && standpoint.verdict != kUnmanaged && standpoint.verdict != kLeaving &&
-      standpoint.verdict != kStarting) {
+      standpoint.verdict != kStarting && !standpoint.is_in_a_move()) {
     reasons = all_keepers(sources, id, first);
     const Stay* surveyed = standpoint.stay;
     if (first) {
       standpoint = standpoint_of(sources, id, &*first);
-    } else if (surveyed != nullptr && is_part_of_a_move(*surveyed)) {
-      return {
-          .verdict = surveyed->unmoved->cause == Unmoved::Cause::kReceiving ? kNeeded : kUnneeded,
-          .summary = surveyed->unmoved->facts};
+      // A pod that stands in the way of a move is listed already.
+      const bool is_listed = surveyed != nullptr && surveyed->unmoved &&
+                             surveyed->unmoved->cause == Unmoved::Cause::kBlockedByPod;
+      for (Reason& reason : reasons) {
+        if (is_listed || add_why_not_moved(sources, id, reason)) break;
+      }
     } else if (surveyed != nullptr && (surveyed->reason == Unremovable::kNoPlaceForPods ||
                                        surveyed->reason == Unremovable::kGroupAtMinimum)) {
       Reason reason = reason_of(sources, id, standpoint);
@@ -142,16 +140,6 @@ Result<Answer> explain_node(const Sources& sources, const Question& question) {
   answer.facts.emplace_back("state", fmt::format("{}{}", node.ready ? "ready" : "not ready",
                                                  node.cordoned ? ", cordoned" : ""));
   answer.facts.emplace_back("requested", requested_of(sources, *id));
-  const std::map<NodeName, Stay>& staying = sources.scale_down.staying();
-  if (const auto stay = staying.find(node.name);
-      stay != staying.end() && stay->second.unmoved &&
-      stay->second.unmoved->cause != Unmoved::Cause::kBlockedByPod) {
-    const auto& [cause, facts, until] = *stay->second.unmoved;
-    const bool has_time = until > sources.now;
-    answer.facts.emplace_back(
-        "moves",
-        has_time ? fmt::format("{}; {} to wait", facts, briefly(*until - sources.now)) : facts);
-  }
   answer.cost = cost_of(sources, node);
   answer.cost_of = answer.verdict == kBlocked ? "Keeping it" : "It";
   return answer;
@@ -186,10 +174,12 @@ std::vector<Finding> find_underused(const Sources& sources, std::span<const Node
   for (const NodeId id : nodes) {
     const Standpoint standpoint = standpoint_of(sources, id);
     const Verdict verdict = standpoint.verdict;
-    if (verdict != kBlocked && verdict != kUnneeded && verdict != kDue) continue;
+    const bool is_moving = verdict == kLeaving && standpoint.is_in_a_move();
+    if (verdict != kBlocked && verdict != kUnneeded && verdict != kDue && !is_moving) continue;
     Reason reason = reason_of(sources, id, standpoint);
+    const std::string& which = standpoint.is_in_a_move() ? reason.text : reason.subject;
     const auto [place, is_new] =
-        places.try_emplace(reason.subject + std::string(reason.code), findings.size());
+        places.try_emplace(which + std::string(reason.code), findings.size());
     if (is_new) {
       findings.push_back({.subject = std::move(reason.subject),
                           .example = sources.node(id).name.str(),

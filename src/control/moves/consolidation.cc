@@ -160,7 +160,8 @@ void Consolidation::announce() {
         if (!candidate) continue;
         announced_[name] = now;
         context_.turn.note(About::kNode, node.ref(), "ConsolidationPlanned",
-                           fmt::format("the node will be drained in {} or later, to {}",
+                           fmt::format("the node {} be drained in {} or later, to {}",
+                                       context_.options.dry_run ? "would" : "will",
                                        format_duration(appraiser_.notice(*candidate)),
                                        describe(proposal, context_.fleet)));
       }
@@ -184,6 +185,7 @@ void Consolidation::drop(const NodeName& node) {
 Instant Consolidation::due_at(const Proposal& proposal) const {
   Instant due;
   for (const NodeName& name : proposal.going) {
+    if (context_.options.dry_run && unneeded_.contains(name)) continue;  // It never does go.
     const std::optional<NodeId> id = context_.cluster.find_node(name);
     if (!id || !announced_.contains(name)) return kNever;
     const auto candidate = context_.eligibility.test_however_busy(*id);

@@ -43,6 +43,10 @@ class Consolidation {
 
   bool is_announced(const NodeName& node) const { return announced_.contains(node); }
 
+  // The moves that have been found and not begun, and when each may begin.
+  const std::vector<Proposal>& proposals() const { return findings_.proposals; }
+  Instant due_at(const Proposal& proposal) const;
+
   // Fills in `unmoved`.
   void explain(std::map<NodeName, Stay>& staying) const;
 
@@ -54,7 +58,6 @@ class Consolidation {
   Duration rest() const;
   void conclude();
   Intentions intend() const;
-  Instant due_at(const Proposal& proposal) const;
   void drop(const NodeName& node);
 
   const DownContext& context_;

@@ -22,14 +22,22 @@ std::string format_saving(const Price& saving) {
                            : "saves " + format_monthly(saving);
 }
 
-std::string describe(const Proposal& proposal, Fleet& fleet) {
+Price saving_of(const Proposal& proposal, Fleet& fleet) {
   Price saving = kFree;
   for (const NodeName& name : proposal.going) {
     if (const auto membership = fleet.membership(name)) saving += membership.group->price();
   }
-  std::vector<std::string> bought;
   for (const auto& [id, nodes] : proposal.bought) {
     if (const TrackedGroup* group = fleet.find(id)) saving += group->price() * -nodes;
+  }
+  return saving;
+}
+
+std::string describe(const Proposal& proposal, Fleet& fleet) {
+  const Price saving = saving_of(proposal, fleet);
+  std::vector<std::string> bought;
+  bought.reserve(proposal.bought.size());
+  for (const auto& [id, nodes] : proposal.bought) {
     bought.push_back(fmt::format("{} of {}", counted(nodes, "node"), id));
   }
   const std::string going = proposal.going.size() > kMostNamed

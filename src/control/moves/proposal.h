@@ -18,6 +18,8 @@ struct Proposal {
   void add(const Proposal& other);
 };
 
+Price saving_of(const Proposal& proposal, Fleet& fleet);
+
 // "saves $87.60 a month (estimate)".
 std::string format_saving(const Price& saving);
 

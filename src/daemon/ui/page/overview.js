@@ -86,7 +86,7 @@ export function showOverview(overview, past) {
   show(byId('warnings'), overview.warnings.map((text) => make('p', ...prose(text))));
   show(byId('totals'), tiles(overview, past, span));
   show(byId('waiting'), findings('pod', overview.waiting, overview.moreWaiting, 'Every pod has a node.'));
-  show(byId('underused'), findings('node', overview.underused, overview.moreUnderused, 'Every node is well used.'));
+  show(byId('underused'), findings('node', overview.underused, overview.moreUnderused, 'No under-used node was found.'));
   show(byId('groups'), groups(overview, past, span));
   show(byId('decisions'), decisions(past));
   byId('dry-run').hidden = !overview.dryRun;
