@@ -101,7 +101,7 @@ TEST_F(Simulate, JobsRunToTheirCompletionsAndCronJobsOnTheirSchedule) {
 
 TEST(Cron, FiresWhenKubernetesWould) {
   const auto in_a_week = [](std::string_view text) {
-    const sim::Cron cron = sim::Cron::parse(text).value();
+    const sim::whatif::Cron cron = sim::whatif::Cron::parse(text).value();
     int count = 0;
     for (Duration time = 0s; time < 7 * 24h; time += 1min) {
       count += cron.fires_in_minute_of(*parse_time("2027-01-04T00:00:00Z") + time) ? 1 : 0;
@@ -112,10 +112,10 @@ TEST(Cron, FiresWhenKubernetesWould) {
   EXPECT_EQ(in_a_week("0 0 5 * sun"), 2);
   EXPECT_EQ(in_a_week("50/5 0,12 * feb *"), 0);
   EXPECT_EQ(in_a_week("@daily"), 7);
-  EXPECT_TRUE(sim::Cron::parse("0 9 * * *", "Asia/Tokyo")->fires_in_minute_of(Instant()));
+  EXPECT_TRUE(sim::whatif::Cron::parse("0 9 * * *", "Asia/Tokyo")->fires_in_minute_of(Instant()));
   for (const char* bad :
        {"", "* * * *", "60 * * * *", "*/0 * * * *", "5-1 * * * *", "1,,2 * * * *"}) {
-    EXPECT_FALSE(sim::Cron::parse(bad)) << bad;
+    EXPECT_FALSE(sim::whatif::Cron::parse(bad)) << bad;
   }
 }
 

@@ -4,7 +4,7 @@
 #include "sim/whatif/recorded.h"
 #include "tests/support/builders.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 namespace {
 
 using playground::read_text;
@@ -145,4 +145,4 @@ TEST_F(Recorded, AnotherFileAtThePathIsLeftAlone) {
 }
 
 }  // namespace
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

@@ -18,8 +18,9 @@
 namespace bellows::cli {
 namespace {
 
-using sim::GroupsFile;
-using sim::Report;
+namespace whatif = sim::whatif;
+using whatif::GroupsFile;
+using whatif::Report;
 
 constexpr std::size_t kLargestGroupsFile = std::size_t{1} << 20;
 constexpr Duration kLongestRun = 366 * 24h;
@@ -94,7 +95,7 @@ Result<std::optional<GroupsFile>> read_groups(const std::string& path) {
   return GroupsFile::parse(path, *text);
 }
 
-std::string verdict_of(const sim::Replayed& replayed, const std::string& release) {
+std::string verdict_of(const whatif::Replayed& replayed, const std::string& release) {
   if (!replayed.difference) {
     return fmt::format("The replay decides exactly as recorded: {} and {}.",
                        counted(replayed.steps, "step"), counted(replayed.actions, "action"));
@@ -117,7 +118,7 @@ std::string as_text(const Report& report) {
     head.push_back(
         fmt::format("{}{}{}", letter, letter.empty() ? "" : ": ", report.runs[run].title));
   }
-  sim::Table figures = figure_table(report);
+  whatif::Table figures = figure_table(report);
   if (report.runs.size() == 1) figures.erase(figures.begin());
   const std::vector<std::string> waiting = still_waiting(report);
   std::vector<std::string> parts{
@@ -135,7 +136,7 @@ std::string as_text(const Report& report) {
 class Simulate final : public Command {
   FlagTable flags() override {
     const auto read_length = [this](std::string_view given) -> Result<> {
-      const Result<Duration> length = sim::parse_span(given);
+      const Result<Duration> length = whatif::parse_span(given);
       if (!length) return std::unexpected(length.error());
       if (*length < 1s || *length > kLongestRun) return invalid("it must be from 1s to 366d");
       question_.length = *length;
@@ -181,7 +182,7 @@ class Simulate final : public Command {
       return invalid("give manifests, as files, folders or -, or a recording");
     Result<std::vector<Candidate>> candidates = candidates_from({.title = "Default flags"});
     if (!candidates) return std::unexpected(candidates.error());
-    const auto source = sim::Source::read(
+    const auto source = whatif::Source::read(
         line.words, std::array{candidates->front().groups_path, candidates->back().groups_path});
     if (!source) return std::unexpected(source.error());
 
@@ -220,12 +221,12 @@ class Simulate final : public Command {
 
   Result<Report> replay(const record::Recording& recording, const std::string& name) {
     ProgressLine progress("Replaying");
-    Result<sim::Replayed> replayed = sim::replay(recording, std::ref(progress));
+    Result<whatif::Replayed> replayed = whatif::replay(recording, std::ref(progress));
     if (!replayed) return within(name, replayed.error());
     differs_ = replayed->difference.has_value();
     replayed->run.title = "What happened from " + format_time(replayed->start);
     return Report{
-        .subject = fmt::format("{} on {}, as recorded", sim::format_span(replayed->run.length),
+        .subject = fmt::format("{} on {}, as recorded", whatif::format_span(replayed->run.length),
                                counted(std::ssize(replayed->run.groups), "group")),
         .start = replayed->start,
         .runs = {replayed->run},
@@ -234,17 +235,17 @@ class Simulate final : public Command {
   }
 
   // Both worlds are made first, so that a mistake in the second costs no wait.
-  Result<Report> simulate(const sim::Source& source, const std::vector<Candidate>& candidates) {
-    std::vector<sim::World> worlds;
+  Result<Report> simulate(const whatif::Source& source, const std::vector<Candidate>& candidates) {
+    std::vector<whatif::World> worlds;
     std::optional<GroupsFile> with_load;
     for (const Candidate& candidate : candidates) {
       const auto file = read_groups(candidate.groups_path);
       if (!file) return std::unexpected(file.error());
       if (*file && !(*file)->load.json().is_null()) with_load = *file;
-      sim::Source::Question question = question_;
+      whatif::Source::Question question = question_;
       question.groups = *file ? &**file : nullptr;
       question.load = with_load ? &*with_load : nullptr;
-      Result<sim::World> world = source.world(question);
+      Result<whatif::World> world = source.world(question);
       if (!world) return std::unexpected(world.error());
       worlds.push_back(*std::move(world));
     }
@@ -254,9 +255,9 @@ class Simulate final : public Command {
       ProgressLine progress(candidates.size() == 1 ? "Simulating"
                             : i == 0               ? "Simulating A"
                                                    : "Simulating B");
-      Result<sim::Run> run =
-          sim::play(worlds[i], candidates[i].options, seed_,
-                    i == 0 ? recording_ : record::RecordOptions(), std::ref(progress));
+      Result<whatif::Run> run =
+          whatif::play(worlds[i], candidates[i].options, seed_,
+                       i == 0 ? recording_ : record::RecordOptions(), std::ref(progress));
       if (!run) return std::unexpected(run.error());
       report.runs.emplace_back(*std::move(run)).title = candidates[i].title;
       for (const std::string& note : worlds[i].notes) {
@@ -266,11 +267,11 @@ class Simulate final : public Command {
     return report;
   }
 
-  static std::string subject_of(const sim::World& world) {
+  static std::string subject_of(const whatif::World& world) {
     std::set<ScopedName> workloads;
-    for (const sim::Load& load : world.loads)
+    for (const whatif::Load& load : world.loads)
       workloads.insert({load.app.shape.ns, Symbol(load.name)});
-    return fmt::format("{} of {} on {}, simulated", sim::format_span(world.length),
+    return fmt::format("{} of {} on {}, simulated", whatif::format_span(world.length),
                        counted(std::ssize(workloads), "workload"),
                        counted(std::ssize(world.groups), "group"));
   }
@@ -278,7 +279,7 @@ class Simulate final : public Command {
   std::string groups_path_;
   std::vector<std::string> with_;
   std::vector<std::string> compare_;
-  sim::Source::Question question_;
+  whatif::Source::Question question_;
   int seed_ = 1;
   bool json_ = false;
   std::string html_path_;

@@ -3,7 +3,7 @@
 #include "kube/decode/decode.h"
 #include "sim/names.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 namespace {
 
 void find_keys(const Located& in, std::string_view name, std::vector<Located>& found) {
@@ -116,4 +116,4 @@ Result<Change> Admission::admit(Kind kind, const Manifest& manifest, Json object
   return *std::move(decoded.change);
 }
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

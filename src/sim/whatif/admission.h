@@ -3,7 +3,7 @@
 #include "kube/decode/kinds.h"
 #include "sim/whatif/manifests.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 
 // The API server's part in reading a manifest: identities, defaults and priorities.
 class Admission {
@@ -27,4 +27,4 @@ class Admission {
 
 std::string namespace_of(const Manifest& manifest);
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

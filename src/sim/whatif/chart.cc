@@ -9,7 +9,7 @@
 #include "base/symbol.h"
 #include "sim/whatif/report.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 namespace {
 
 constexpr double kWidth = 540;
@@ -168,4 +168,4 @@ std::string draw(const Chart& chart) {
       drawing.tips());
 }
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

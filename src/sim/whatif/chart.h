@@ -5,7 +5,7 @@
 
 #include "base/time.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 
 // Values over equal slices of time.
 struct Chart {
@@ -34,4 +34,4 @@ std::string draw(const Chart& chart);
 // Safe in an element and in a quoted attribute.
 std::string escape_html(std::string_view text);
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

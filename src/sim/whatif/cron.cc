@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "base/week.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 namespace {
 
 struct Part {
@@ -85,4 +85,4 @@ bool Cron::fires_in_minute_of(Instant time) const {
          (names_both_days_ ? on_date || on_weekday : on_date && on_weekday);
 }
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

@@ -7,7 +7,7 @@
 
 #include "base/time.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 
 // A CronJob's schedule: five fields, or a name such as @hourly. An empty zone is UTC.
 class Cron {
@@ -22,4 +22,4 @@ class Cron {
   absl::TimeZone zone_;
 };
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "kube/yaml.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 
 struct Located::Document {
   std::string file;
@@ -143,4 +143,4 @@ std::string Located::place() const {
   return fmt::format("{}:{}", document_->file, document_->first_line + line);
 }
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

@@ -6,7 +6,7 @@
 
 #include "kube/json.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 
 // A value in a file that a person wrote, which knows where it stands.
 class Located {
@@ -42,4 +42,4 @@ class Located {
   std::vector<std::string> path_;
 };
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

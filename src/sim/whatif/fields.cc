@@ -4,7 +4,7 @@
 
 #include <absl/strings/str_replace.h>
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 namespace {
 
 constexpr int kLargestCount = 1'000'000;
@@ -49,4 +49,4 @@ Result<bool> parse_switch(std::string_view text) {
   return parse_bool(word);
 }
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

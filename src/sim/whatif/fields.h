@@ -6,7 +6,7 @@
 #include "sim/whatif/document.h"
 
 // Reading the maps of a file of groups, in which every scalar is text.
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 
 struct FieldReader {
   std::string_view key;
@@ -41,4 +41,4 @@ Result<std::string> parse_word(std::string_view text);
 Result<int> parse_count(std::string_view text);
 Result<bool> parse_switch(std::string_view text);
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

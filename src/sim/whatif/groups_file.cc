@@ -7,7 +7,7 @@
 #include "kube/decode/common.h"
 #include "sim/whatif/fields.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 namespace {
 
 constexpr Duration kBootTime = 2min;
@@ -282,4 +282,4 @@ Result<> apply_groups(const Located& groups, World& world) {
   return {};
 }
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

@@ -3,7 +3,7 @@
 #include "sim/whatif/document.h"
 #include "sim/whatif/world.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 
 // The file of groups and load, which docs/simulate.md describes.
 struct GroupsFile {
@@ -19,4 +19,4 @@ Result<> apply_groups(const Located& groups, World& world);
 // Call it once the world's length is set.
 Result<> apply_load(const Located& load, World& world);
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

@@ -4,7 +4,7 @@
 #include "sim/whatif/fields.h"
 #include "sim/whatif/groups_file.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 namespace {
 
 constexpr Duration kRampStep = 1min;
@@ -179,4 +179,4 @@ Result<> apply_load(const Located& load, World& world) {
   return {};
 }
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

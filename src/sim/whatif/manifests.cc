@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "sim/whatif/admission.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 namespace {
 
 constexpr std::int64_t kMostReplicas = 1'000'000;
@@ -336,4 +336,4 @@ Result<std::vector<Manifest>> parse_manifests(const std::string& file, const std
 
 Result<World> world_of(std::span<const Manifest> manifests) { return Builder().build(manifests); }
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

@@ -5,7 +5,7 @@
 #include "sim/whatif/document.h"
 #include "sim/whatif/world.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 
 // One API object of a file.
 struct Manifest {
@@ -21,4 +21,4 @@ Result<std::vector<Manifest>> parse_manifests(const std::string& file, const std
 // What the API server and its controllers would make of them. Every Node is in no group yet.
 Result<World> world_of(std::span<const Manifest> manifests);
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

@@ -4,7 +4,7 @@
 
 #include "base/overloaded.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 namespace {
 
 bool is_paid_for(const Instance& instance) {
@@ -171,4 +171,4 @@ Run Meter::finish(const Autoscaler& core) && {
   return std::move(run_);
 }
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

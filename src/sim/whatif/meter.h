@@ -9,7 +9,7 @@
 #include "control/autoscaler.h"
 #include "sim/measures.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 
 // What one history came to.
 struct Run {
@@ -99,4 +99,4 @@ class Meter {
   int node_count_ = 0;
 };
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

@@ -5,7 +5,7 @@
 #include "sim/whatif/chart.h"
 #include "sim/whatif/report.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 namespace {
 
 constexpr std::string_view kHead = R"(<!doctype html>
@@ -228,4 +228,4 @@ std::string as_html(const Report& report) {
   return html + card("Notes", report.notes) + "</html>\n";
 }
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

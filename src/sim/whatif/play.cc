@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 namespace {
 
 constexpr int kProgressSteps = 1000;
@@ -117,4 +117,4 @@ Result<Run> play(const World& world, const Options& options, std::uint64_t seed,
   return std::move(meter).finish(*sim.bellows.core());
 }
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

@@ -7,7 +7,7 @@
 #include "sim/whatif/meter.h"
 #include "sim/whatif/world.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 
 using Progress = std::function<void(double share_done)>;
 
@@ -21,4 +21,4 @@ Observer recording_observer(record::Recorder& recorder, const Timeline& timeline
 Result<Run> play(const World& world, const Options& options, std::uint64_t seed,
                  const record::RecordOptions& recording = {}, const Progress& progress = nullptr);
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "sim/names.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 namespace {
 
 using record::Entry;
@@ -308,4 +308,4 @@ Result<World> world_of(Recording recording) {
   return world;
 }
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

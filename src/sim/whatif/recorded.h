@@ -4,7 +4,7 @@
 #include "record/replay.h"
 #include "sim/whatif/play.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 
 // What a replay found.
 struct Replayed {
@@ -21,4 +21,4 @@ Result<Replayed> replay(record::Recording recording, const Progress& progress = 
 // The groups and nodes as they were at the first decision, and the demand as it came.
 Result<World> world_of(record::Recording recording);
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

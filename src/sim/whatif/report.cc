@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "kube/json.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 namespace {
 
 using Unit = Figure::Unit;
@@ -232,4 +232,4 @@ std::string as_json(const Report& report) {
   return all.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

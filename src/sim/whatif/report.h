@@ -5,7 +5,7 @@
 
 #include "sim/whatif/meter.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 
 // The answer to one question: one run, or two side by side.
 struct Report {
@@ -52,4 +52,4 @@ std::vector<std::string> still_waiting(const Report& report);
 std::string as_json(const Report& report);
 std::string as_html(const Report& report);  // A page that needs no other file and runs no script.
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

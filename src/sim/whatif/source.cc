@@ -7,7 +7,7 @@
 #include "net/file.h"
 #include "sim/whatif/recorded.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 namespace {
 
 namespace fs = std::filesystem;
@@ -122,4 +122,4 @@ Result<World> Source::world(const Question& question) const {
   return world;
 }
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

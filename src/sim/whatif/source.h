@@ -4,7 +4,7 @@
 #include "sim/whatif/groups_file.h"
 #include "sim/whatif/manifests.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 
 // What the paths of a command line hold: manifests, or one recording.
 class Source {
@@ -33,4 +33,4 @@ class Source {
   std::optional<record::Recording> recording_;
 };
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

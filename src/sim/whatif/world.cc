@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 namespace {
 
 constexpr std::size_t kMostNamed = 4;
@@ -94,4 +94,4 @@ Result<Duration> parse_span(std::string_view text) {
   return *days * 24h + *rest;
 }
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif

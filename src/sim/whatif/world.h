@@ -7,7 +7,7 @@
 #include "sim/cloud.h"
 #include "sim/whatif/cron.h"
 
-namespace bellows::sim {
+namespace bellows::sim::whatif {
 
 // The pods of one controller, or alike pods that have none, over time.
 struct Load {
@@ -68,4 +68,4 @@ std::string some_of(const std::vector<std::string>& names);
 // Go's durations, after any number of days: "2d12h".
 Result<Duration> parse_span(std::string_view text);
 
-}  // namespace bellows::sim
+}  // namespace bellows::sim::whatif
