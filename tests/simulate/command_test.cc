@@ -1,7 +1,9 @@
 #include <absl/strings/str_replace.h>
 
 #include "sim/whatif/cron.h"
+#include "sim/whatif/play.h"
 #include "tests/simulate/program.h"
+#include "tests/support/builders.h"
 
 namespace bellows::playground {
 namespace {
@@ -211,6 +213,10 @@ TEST_F(Simulate, ReadsFilesHoweverTheyWereSaved) {
   EXPECT_EQ(figures("{kind: Service, metadata: {name: s}}\n...\n" +
                     workload("Deployment", "<<: {replicas: 5}")),
             plain);
+  EXPECT_EQ(figures("{kind: list, items: [{kind: Deployment, metadata: {name: web}, spec: "
+                    "{replicas: 5, template: " +
+                    pod_template("{requests: {cpu: 1}}") + "}}]}"),
+            plain);
   EXPECT_EQ(figures(R"({"kind": "Service"}
 {"kind": "DeploymentList", "items": [{"metadata": {"name": "web"}, "spec": {"replicas": 5,
   "template": {"spec": {"containers": [{"resources": {"requests": {"cpu": 1}}}]}}}}]})"),
@@ -245,6 +251,38 @@ TEST_F(Simulate, TheExampleReplaysInAnotherProcessAndCanBeAskedAgain) {
   Json runs = simulated({path, "--compare=--scale-down-enabled=false"})["runs"];
   EXPECT_NEAR(runs[0]["cost"].get<double>() / first["cost"].get<double>(), 1, 0.05);
   EXPECT_GT(runs[1]["cost"], runs[0]["cost"]);
+}
+
+TEST_F(Simulate, AThresholdThatWasGivenHoldsInTheSecondRunToo) {
+  const Json runs = simulated(files(
+      workload("Deployment", "replicas: 3"),
+      "groups:\n- {name: dear, cpu: 4, memory: 16Gi, max: 1, nodes: 1, price: 1}\n"
+      "- {name: cheap, cpu: 4, memory: 16Gi, max: 1, price: 0.1}",
+      {"--with=--scale-down-utilization-threshold=0.5", "--compare=--max-nodes-total=9"}))["runs"];
+  EXPECT_EQ(runs[0]["evictions"], 0);
+  EXPECT_EQ(runs[1]["evictions"], 0);
+}
+
+TEST_F(Simulate, TheRecordingOfADryRunShowsWhatBellowsWouldHaveDone) {
+  const std::string path = folder.path() / "dry.rec";
+  {
+    const Options options{.dry_run = true};
+    record::Recorder recorder({path}, options, sim::Cloud::plain_traits());
+    sim::Simulation sim({.options = options});
+    sim.bellows.observers.push_back(sim::whatif::recording_observer(recorder, sim.timeline));
+    const Node node = test::make_node("any", 4000);
+    sim.cloud.add({.group = {.id = GroupId("a"),
+                             .node_template = {.capacity = node.capacity},
+                             .tags = {{"min", "0"}, {"max", "9"}}},
+                   .real = node});
+    sim.kubernetes.add(
+        {.name = "web", .shape = test::make_shape("web", 3000, kGiB), .replicas = 2});
+    sim.run_for(10min);
+  }
+  Json replayed = simulated({path});
+  EXPECT_TRUE(text_at(replayed, {"replay"}).contains("exactly")) << replayed;
+  EXPECT_EQ(replayed["runs"][0]["final_nodes"], 0);
+  EXPECT_EQ(simulated({path, "--seed=1"})["runs"][0]["final_nodes"], 2);
 }
 
 // A later core may decide otherwise, but what was recorded stays.

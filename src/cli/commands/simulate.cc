@@ -80,6 +80,8 @@ Result<Candidate> with_flags(const Candidate& base, const std::vector<std::strin
   if (!line->words.empty()) return invalid("{:?} is not a flag", line->words.front());
   if (line->given.contains("nodes"))
     return invalid("--nodes plays no part; give bounds in --groups");
+  if (line->given.contains("dry-run")) return invalid("--dry-run would leave nothing to simulate");
+  configuration.daemon.core.dry_run = false;  // It may be among the recorded flags.
   if (Result<> settled = settle(configuration, *line); !settled)
     return std::unexpected(settled.error());
   candidate.options = configuration.daemon.core;

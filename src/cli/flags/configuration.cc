@@ -371,8 +371,8 @@ Result<> settle(Configuration& configuration, const CommandLine& line) {
     daemon.core.scale_down.max_parallelism = configuration.max_empty_bulk_delete;
   }
   ConsolidationOptions& moves = daemon.core.consolidation;
-  moves.has_threshold = line.given.contains("scale-down-utilization-threshold");
-  moves.has_gpu_threshold = line.given.contains("scale-down-gpu-utilization-threshold");
+  moves.has_threshold |= line.given.contains("scale-down-utilization-threshold");
+  moves.has_gpu_threshold |= line.given.contains("scale-down-gpu-utilization-threshold");
   if (up.purchase.max_nodes == 0) up.purchase.max_nodes = 1'000'000;
   return {};
 }

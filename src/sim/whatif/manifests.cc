@@ -59,6 +59,8 @@ Result<> collect(const Located& object, std::string kind, std::vector<Manifest>&
     if (value_at(json, {"items"}).is_null()) return {};
     return collect(object["items"], kind.substr(0, kind.size() - 4), into);
   }
+  // As for kubectl, whatever has items is a list.
+  if (value_at(json, {"items"}).is_array()) return collect(object["items"], "", into);
   if (Result<> spelled = check_spelling(object, kind); !spelled) return spelled;
   std::string name(text_at(json, {"metadata", "name"}));
   if (name.empty() && !text_at(json, {"metadata", "generateName"}).empty()) {
