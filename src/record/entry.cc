@@ -33,6 +33,7 @@ std::string show(const T& value) {
         value);
   } else if constexpr (std::ranges::range<T>) {
     std::vector<std::string> items;
+    items.reserve(std::ranges::size(value));
     for (const auto& item : value) items.push_back(show(item));
     return fmt::format("[{}]", fmt::join(items, ", "));
   } else {
@@ -56,6 +57,7 @@ Decided Decided::of(const Decisions& decisions) {
 
 std::vector<std::string> describe(const Decided& decided) {
   std::vector<std::string> lines;
+  lines.reserve(decided.actions.size() + decided.notices.size() + 1);
   for (const Action& action : decided.actions) {
     lines.push_back(fmt::format("action {}, {}", show(action.id), show(action.what)));
   }

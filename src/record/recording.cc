@@ -11,7 +11,7 @@ namespace bellows::record {
 namespace {
 
 // A few slots can stand for an enormous value.
-constexpr std::int64_t kMostBytesInEntry = std::int64_t{64} << 20;
+constexpr std::size_t kMostBytesInEntry = std::size_t{64} << 20;
 
 // These two stay within this file, where they spare each step of the descent a check.
 struct Damaged : std::exception {};
@@ -58,8 +58,14 @@ class Decoder {
  private:
   std::string_view take_slot(std::string_view& in) {
     const std::uint64_t slot = take_number(in);
-    if (slot >= slots_.size() || (budget_ -= std::ssize(slots_[slot])) < 0) throw Damaged();
+    if (slot >= slots_.size()) throw Damaged();
+    spend(slots_[slot].size());
     return slots_[slot];
+  }
+
+  void spend(std::size_t bytes) {
+    if (bytes > budget_) throw Damaged();
+    budget_ -= bytes;
   }
 
   void note_unknown(std::string_view type, std::string_view name) {
@@ -69,7 +75,8 @@ class Decoder {
   template <typename... Held>
   void read_variant(std::string_view in, std::variant<Held...>& value) {
     const std::string_view name = take_slot(in);
-    if (((name == type_name<Held>() && (value = get<Held>(in), true)) || ...)) return;
+    const bool is_known = ((name == type_name<Held>() && (value = get<Held>(in), true)) || ...);
+    if (is_known) return;
     unknown_.emplace(name.substr(0, 60));
     throw UnknownAlternative();
   }
@@ -128,7 +135,7 @@ class Decoder {
       for (value.clear(); !in.empty();) value.insert(get<Item>(take_chunk(in)));
     } else if constexpr (kIs<T, std::vector> || kIs<T, std::set>) {
       for (value.clear(); !in.empty();) {
-        if ((budget_ -= sizeof(typename T::value_type)) < 0) throw Damaged();
+        spend(sizeof(typename T::value_type));
         value.insert(value.end(), get<typename T::value_type>(take_chunk(in)));
       }
     } else {
@@ -138,7 +145,7 @@ class Decoder {
 
   std::span<const std::string_view> slots_;
   std::set<std::string>& unknown_;
-  std::int64_t budget_ = kMostBytesInEntry;
+  std::size_t budget_ = kMostBytesInEntry;
 };
 
 }  // namespace

@@ -156,6 +156,7 @@ TEST(Format, IsReadAsFarAsItIsWhole) {
   Encoder encoder;
   std::string bytes = kHeader;
   std::vector<std::size_t> ends;
+  ends.reserve(given.size());
   for (const Entry& entry : given) ends.push_back((bytes += encoder.frame(entry)).size());
 
   for (std::size_t size = ends.front() - 3; size < bytes.size(); ++size) {

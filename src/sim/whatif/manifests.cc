@@ -164,7 +164,8 @@ class Builder {
   }
 
   // The shape is read at one replica, since load may come to a workload that has none.
-  Result<Load> read_load(Kind kind, const Manifest& manifest, const Located& pod, Json object) {
+  Result<Load> read_load(Kind kind, const Manifest& manifest, const Located& pod,
+                         const Json& object) {
     if (items_at(pod.json(), {"spec", "containers"}).empty()) {
       return pod["spec"]["containers"].mistake("{} {} has no list of containers", manifest.kind,
                                                manifest.name);
@@ -302,6 +303,7 @@ class Builder {
       world_.notes.push_back(fmt::format("{}: {}.", what, some_of({names.begin(), names.end()})));
     };
     std::vector<std::string> kinds;
+    kinds.reserve(passed_over.size());
     for (const auto& [kind, count] : passed_over)
       kinds.push_back(fmt::format("{} {}", count, kind));
     if (!kinds.empty()) {
