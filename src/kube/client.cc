@@ -43,12 +43,18 @@ HttpRequest request_for(const ApiCall& call, const std::string& user_agent) {
   return request;
 }
 
+// Admission and the eviction API refuse with a 403 too, which no rule would cure. An authorizer
+// says that a user "cannot" do something, and a proxy sends no Status.
+bool lacks_rule(const Error& refusal) {
+  return refusal.message.contains(" cannot ") || refusal.message.starts_with("HTTP 403");
+}
+
 Error refusal_of(const ApiCall& call, const HttpResponse& response) {
   Error error = read_status(response.status, response.body).error();
   if (response.status == 401) {
     error.code = kUnauthorized;
     error.message = "the API server does not accept our credentials: " + error.message;
-  } else if (response.status == 403 && !call.path.resource.plural.empty()) {
+  } else if (response.status == 403 && !call.path.resource.plural.empty() && lacks_rule(error)) {
     const bool follows = call.lane == ApiCall::Lane::kWatch;
     error.message += "; grant it with " + call.path.rule(follows ? "list, watch" : call.verb);
   } else if (response.status == 410) {

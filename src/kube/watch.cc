@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <spdlog/spdlog.h>
 
+#include "base/text.h"
 #include "kube/envelope.h"
 #include "net/encoding.h"
 
@@ -28,6 +29,12 @@ bool is_denied(const Error& error) {
 
 bool is_built_in(const ApiResource& resource) {
   return !resource.group.contains('.') || resource.group.ends_with(".k8s.io");
+}
+
+bool is_older(std::string_view version, std::string_view than) {
+  const auto first = parse_integer(version);
+  const auto second = parse_integer(than);
+  return first && second && *first < *second;
 }
 
 }  // namespace
@@ -62,6 +69,7 @@ class Watch::Reflector {
     RetryDelay slowly(1s, 60s);
     while (true) {
       const Result<> outcome = co_await list_or_follow();
+      has_failed_ = !outcome;
       if (outcome) {
         soon.reset();
         slowly.reset();
@@ -90,6 +98,7 @@ class Watch::Reflector {
   // An exception would otherwise end the watch for good, and leave it looking fresh.
   Task<Result<>> list_or_follow() {
     try {
+      if (has_failed_ && !version_.empty()) co_return co_await check_version();
       co_return version_.empty() ? co_await list() : co_await follow();
     } catch (const std::exception& error) {
       spdlog::error("Internal error watching {}: {}", selection_.resource.name(), error.what());
@@ -97,6 +106,15 @@ class Watch::Reflector {
       version_.clear();
       co_return fail(ErrorKind::kUnavailable, "internal error: {}", error.what());
     }
+  }
+
+  // A server accepts a watch from a version that its store has not reached, and sends nothing.
+  Task<Result<>> check_version() {
+    const KubeClient::Visitor ignore = [](const RawObject&) {};
+    const auto page = co_await client_.list_page(selection_, "", ignore, ApiCall::Lane::kWatch);
+    if (!page) co_return std::unexpected(page.error());
+    if (is_older(page->version, version_)) co_return co_await list();
+    co_return co_await follow();
   }
 
   // By a stream if the server can, which then goes on as the watch. Otherwise page by page,
@@ -120,20 +138,21 @@ class Watch::Reflector {
       auto read = co_await client_.list_page(selection_, page.next, visit, ApiCall::Lane::kWatch);
       if (!read) co_return std::unexpected(read.error());
       page = *std::move(read);
-      if (!page.next.empty() && can_use_cache_) co_return co_await list_from_cache(visit);
+      if (!page.next.empty() && can_use_cache_) co_return co_await list_from_cache(page, visit);
     } while (!page.next.empty());
     end_list(page.version);
     set_state(WatchState::kFresh, {});
     co_return Result<>();
   }
 
-  // A cache may lag, so this is fresh only once the watch that follows it has caught up.
-  Task<Result<>> list_from_cache(KubeClient::Visitor visit) {
+  // A cache may lag by any length of time, so it must first reach the version of the store's page.
+  Task<Result<>> list_from_cache(ListPage first, KubeClient::Visitor visit) {
     begin_list();
     can_use_cache_ = false;
-    const auto list = co_await client_.list_cached(selection_, last_version_, std::move(visit));
+    const auto list = co_await client_.list_cached(selection_, first.version, std::move(visit));
     if (!list) co_return std::unexpected(list.error());
     end_list(list->version);
+    set_state(WatchState::kFresh, {});
     co_return Result<>();
   }
 
@@ -223,7 +242,12 @@ class Watch::Reflector {
     for (auto& [uid, known] : known_) known.listed = false;
   }
 
+  // A restored store is the one cause of kConflict. Objects then have lower versions than before.
   void end_list(std::string_view version) {
+    if (is_older(version, last_version_)) {
+      set_state(WatchState::kStale,
+                {ErrorKind::kConflict, "the API server's store has gone back to an earlier state"});
+    }
     is_listing_ = false;
     was_listed_ = true;
     can_use_cache_ = selection_.wire == Wire::kProtobuf;
@@ -256,8 +280,9 @@ class Watch::Reflector {
   WatchHandlers handlers_;
 
   absl::flat_hash_map<Uid, Known> known_;
-  std::string version_;             // To resume from. Empty when a list is due.
-  std::string last_version_ = "0";  // That a list from the cache may not be older than.
+  std::string version_;  // To resume from. Empty when a list is due.
+  std::string last_version_;
+  bool has_failed_ = false;
   bool is_listing_ = false;
   bool was_listed_ = false;
   bool can_stream_ = true;

@@ -95,6 +95,38 @@ TEST_F(Mocked, AWatchThatHasFallenBehindRelistsAndTellsOnlyTheDifference) {
   expect_story("+1 +2 +3 fresh stale +2 -3 fresh", 2);
 }
 
+TEST_F(Mocked, AWatchResumesAfterAnOutageUnlessTheStoreHasGoneBack) {
+  for (const int version : {20, 90}) {
+    serve([&](int number, const httplib::Request& request, auto& response) {
+      if (number == 0) {
+        response.body = event("ADDED", thing(1, version)) + end_of_list(version);
+      } else if (number <= 2) {
+        response.status = 503;
+      } else if (!request.has_param("watch")) {
+        response.body = list_of({});
+      } else if (request.has_param("sendInitialEvents")) {
+        server->stream(response, event("ADDED", thing(2, 5)) + end_of_list(20));
+      } else {
+        server->stream(response, event("BOOKMARK", thing(0, version)));
+      }
+    });
+    story.clear();
+    expect_story(version == 20 ? "+1 fresh stale fresh" : "+1 fresh stale +2 stale -1 fresh", 5);
+  }
+}
+
+TEST_F(Mocked, OnlyAnAuthorizersRefusalNamesARule) {
+  serve([](int number, auto&, auto& response) {
+    response.status = 403;
+    response.body = to_text({{"message", number == 0 ? R"(User "a" cannot create resource "things")"
+                                                     : "namespace ns is being terminated"}});
+  });
+  for (const bool names_rule : {true, false}) {
+    const auto created = loop.run(client->create({kThings, "ns"}, thing(1, 1)));
+    EXPECT_EQ(created.error().message.contains("grant it with"), names_rule);
+  }
+}
+
 TEST_F(Mocked, AWatchListsByPagesWhereTheServerCannotStream) {
   serve([&](int number, auto&, auto& response) {
     if (number == 0) response.status = 422;
@@ -269,7 +301,7 @@ TEST_F(Mocked, ALongListIsAskedOfTheCacheAndPagedIfThatFails) {
   });
   wire = Wire::kProtobuf;
   expect_story("+1 stale +2 fresh", 6);
-  EXPECT_EQ(parameter(2, "resourceVersion"), "0");
+  EXPECT_EQ(parameter(2, "resourceVersion"), "20");  // That of the first page.
   EXPECT_EQ(parameter(2, "limit"), "");
   EXPECT_EQ(parameter(4, "continue"), "more");
 }
