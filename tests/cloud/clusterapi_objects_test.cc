@@ -146,6 +146,19 @@ TEST_F(ClusterApiInventory, NoRemovalWhileAMachineAwaitsItsReplacement) {
   EXPECT_EQ(next_step(roster(), order).value().replicas, 0);
 }
 
+TEST_F(ClusterApiInventory, NoRemovalFromAPoolWhoseProviderIgnoresMarks) {
+  inventory.put(machine('a', 1));
+  for (const auto& [kind, is_allowed] :
+       {std::pair("AWSMachinePool", false), std::pair("AzureMachinePool", true)}) {
+    inventory.put(Scalable{.id = id,
+                           .kind = kMachinePool,
+                           .replicas = 1,
+                           .infrastructure_kind = {.name = Symbol(kind)}});
+    EXPECT_EQ(next_step(roster(), {id, {InstanceId("a")}}).has_value(), is_allowed) << kind;
+    EXPECT_EQ(roster().why_no_removal().empty(), is_allowed) << kind;
+  }
+}
+
 TEST_F(ClusterApiInventory, ARemovalAddsNothingToAShrinkThatIsUnderWay) {
   set_replicas(1, 1);
   inventory.put(machine('a', 2));

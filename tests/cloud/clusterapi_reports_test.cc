@@ -78,6 +78,29 @@ TEST_P(EachVersion, TheChartsAccessIsEnoughToScaleASetAndToSeeAPause) {
   REPORTED(driver.group(set).hold == Hold::kNone);
 }
 
+TEST_F(ClusterApiReports, AnEmptyGroupOfAnotherClusterIsNotGrownUnlessASpecNamesIt) {
+  const GroupId ours = cloud.add({.name = "ours", .replicas = 1});
+  const GroupId empty = cloud.add({.name = "empty"});
+  const GroupId theirs = cloud.add({.name = "theirs"});
+  api.patch(capi.path("theirs"), {{"spec", {{"clusterName", "other"}}}});
+  const auto show_node = [&] {
+    driver.provider->node_changed(driver.group(ours).instances.at(0).provider_id);
+  };
+  ASSERT_TRUE(start());
+  show_node();
+  REPORTED(driver.group(theirs).selection == Selection::kExcluded);
+  EXPECT_TRUE(driver.group(theirs).why_unselected.contains("Cluster default/other"));
+  EXPECT_FALSE(driver.order(GrowGroup{theirs, 0, 1}));
+  EXPECT_EQ(driver.group(empty).selection, Selection::kSelected);
+
+  cloud.options.discovery = {"clusterapi:clusterName=playground", "clusterapi:clusterName=other"};
+  ASSERT_TRUE(start());
+  show_node();
+  capi.annotate("theirs", "seen", "yes");
+  REPORTED(driver.group(theirs).tags.contains("seen"));
+  EXPECT_EQ(driver.group(theirs).selection, Selection::kSelected);
+}
+
 TEST_F(ClusterApiReports, APausedClusterFreezesItsGroups) {
   const GroupId id = cloud.add({.name = "pool"});
   ASSERT_TRUE(start());

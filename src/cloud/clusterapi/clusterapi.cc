@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "cloud/clusterapi/discovery.h"
+#include "cloud/clusterapi/home.h"
 #include "cloud/clusterapi/node_template.h"
 #include "cloud/clusterapi/scaler.h"
 
@@ -86,7 +87,9 @@ class ClusterApiProvider : public Provider {
   }
 
   // Machines are watched, so there is nothing to read again.
-  void node_changed(const ProviderId&) override {}
+  void node_changed(const ProviderId& id) override {
+    if (home_.note_node(id)) touch_all();
+  }
 
   Task<Result<>> grow(GrowGroup order) override {
     return carry_out(order.group, scaler_.grow(order));
@@ -129,6 +132,8 @@ class ClusterApiProvider : public Provider {
   }
 
   void report_touched() {
+    const auto is_home = [this](const GroupId& id) { return home_.look_in(inventory_, id); };
+    if (std::ranges::any_of(touched_, is_home)) touch_all();
     for (const GroupId& id : std::exchange(touched_, {})) report(id);
     if (orders_.use_count() == 1) scaler_.forget_gone_groups();
 
@@ -179,6 +184,12 @@ class ClusterApiProvider : public Provider {
                 .tags = source.tags,
                 .default_bounds = {.min = 0}};
     select(source, api_, group);
+    // Where a group has machines, the Nodes tell whose it is.
+    if (std::string why = home_.why_foreign(source);
+        !why.empty() && group.target == 0 && !discovery_.names(source.cluster)) {
+      group.selection = Selection::kExcluded;
+      group.why_unselected = std::move(why);
+    }
     if (is_self_managed_) {
       group.object = {api_.key(api_.version), std::string(source.kind.name), source.ref};
     }
@@ -226,6 +237,7 @@ class ClusterApiProvider : public Provider {
   Timer report_timer_;
   Timer patience_timer_;
 
+  Home home_;
   Inventory inventory_;
   Watches watches_;
   Scaler scaler_;

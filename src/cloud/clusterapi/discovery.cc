@@ -53,6 +53,10 @@ bool Discovery::matches(const Symbol& ns, const Symbol& cluster, const Labels& l
   });
 }
 
+bool Discovery::names(const Symbol& cluster) const {
+  return std::ranges::any_of(specs_, [&](const Spec& spec) { return spec.cluster == cluster; });
+}
+
 std::vector<Symbol> Discovery::namespaces() const {
   std::set<Symbol> names;
   for (const Spec& spec : specs_) {

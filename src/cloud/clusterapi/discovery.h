@@ -15,6 +15,8 @@ class Discovery {
 
   bool matches(const Symbol& ns, const Symbol& cluster, const Labels& labels) const;
 
+  bool names(const Symbol& cluster) const;  // As a clusterName.
+
   // The namespaces to watch. One empty name stands for all.
   std::vector<Symbol> namespaces() const;
 

@@ -14,6 +14,12 @@ bool is_named(const std::vector<InstanceId>& named, const Machine& machine) {
   return is_among(named, machine.instance.id) || is_among(named, machine.instance.provider_id);
 }
 
+// These give a pool Machines, but pass only its replicas on to the cloud.
+bool ignores_marks(const InfrastructureKind& kind) {
+  return kind.name == "AWSMachinePool" || kind.name == "OCIMachinePool" ||
+         kind.name == "OCIManagedMachinePool" || kind.name == "OCIVirtualMachinePool";
+}
+
 std::string why_rolling_out(const std::vector<const Scalable*>& sets) {
   for (const Scalable* set : sets) {
     if (!set->revision)
@@ -92,6 +98,12 @@ std::string Roster::why_no_shrink() const {
   if (!without_machine.empty() && staying.empty()) {
     return "this MachinePool has no Machines, so the cloud and not the autoscaler would choose "
            "which node goes";
+  }
+  if (!staying.empty() && ignores_marks(group.infrastructure_kind)) {
+    return fmt::format(
+        "{} ignores the delete-machine annotation, so the cloud and not the autoscaler would "
+        "choose which node goes",
+        group.infrastructure_kind.name);
   }
   std::string why = why_rolling_out(inventory_.sets_of(group.id));
   return why.empty() && group.is_rolling_out ? "it is rolling out" : why;

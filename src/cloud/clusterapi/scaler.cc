@@ -256,7 +256,13 @@ Task<Result<std::string>> Scaler::read(GroupId id, Depth depth) {
     inventory_.erase(known.ref.uid);
     co_return is_gone();
   }
-  inventory_.put(read_scalable(object, known.kind, api_));
+  // The inventory would keep what it has, and an order would be judged by that.
+  Scalable found = read_scalable(object, known.kind, api_);
+  if (found.version < known.version) {
+    co_return fail(ErrorKind::kUnavailable,
+                   "the API server shows an older state of it than before");
+  }
+  inventory_.put(std::move(found));
   if (inventory_.find_group(id) == nullptr) co_return is_gone();
   co_return object;
 }

@@ -17,12 +17,13 @@ Watches::Watches(KubeClient& client, Api& api, std::vector<Symbol> namespaces, I
 
 void Watches::start() { tasks_.spawn(run()); }
 
-// Starts over when the version stops being served, as an upgrade of Cluster API may bring about.
+// Starts over when the version stops being served, as an upgrade of Cluster API may bring about,
+// and when the store is restored, since the inventory takes no version below those that it has.
 Task<> Watches::run() {
   for (RetryDelay delay(200ms, 10s);; co_await client_.loop().sleep(delay.next())) {
     if (!is_version_fixed_) co_await discover_version();
     discovery_error_.reset();
-    version_withdrawn_.emplace(client_.loop());
+    start_over_.emplace(client_.loop());
     for (const Symbol& ns : namespaces_) {
       for (const GroupKind kind : {kMachineDeployment, kMachineSet, kMachinePool}) {
         watch(kind.plural, ns, [this, kind](std::string_view json) {
@@ -34,11 +35,12 @@ Task<> Watches::run() {
       watch(kClusters, ns, [this](std::string_view json) { inventory_.put(read_cluster(json)); });
     }
 
-    co_await version_withdrawn_->wait();
+    co_await start_over_->wait();
     discovery_error_ = Error{ErrorKind::kNotFound,
                              fmt::format("{} does not serve the Machines of {}/{}; is Cluster API "
                                          "installed there?",
                                          client_.server(), api_.group, api_.version)};
+    if (rewind_) discovery_error_ = std::exchange(rewind_, {});
     infrastructure_tasks_.cancel();
     infrastructure_feeds_.clear();
     watches_.clear();
@@ -79,8 +81,10 @@ void Watches::watch(std::string_view plural, const Symbol& ns,
           [this, &feed, plural](WatchState state, const Error& why) {
             // The other kinds are optional, unless they were there a moment ago.
             const bool was_served = feed.answer && feed.state != WatchState::kNotServed;
-            if (state == WatchState::kNotServed && (plural == kMachines || was_served)) {
-              version_withdrawn_->notify();
+            if (state == WatchState::kStale && why.kind == ErrorKind::kConflict) rewind_ = why;
+            if (rewind_ ||
+                (state == WatchState::kNotServed && (plural == kMachines || was_served))) {
+              start_over_->notify();
             }
             if (state == WatchState::kForbidden && plural == kClusters) {
               spdlog::info(

@@ -57,7 +57,8 @@ class Watches {
   std::function<void()> sight_changed_;
 
   std::optional<Error> discovery_error_;
-  std::optional<Signal> version_withdrawn_;                    // Of the present watches.
+  std::optional<Signal> start_over_;
+  std::optional<Error> rewind_;
   std::map<std::pair<std::string_view, Symbol>, Feed> feeds_;  // By resource and namespace.
   std::map<std::pair<InfrastructureKind, Symbol>, Feed> infrastructure_feeds_;
   std::list<Watch> watches_;
