@@ -47,6 +47,26 @@ TEST(RetailPrices, EachGroupGetsTheCurrentPriceOfItsOwnMeter) {
   EXPECT_FALSE(api.requests()[0].has_header("Authorization"));
 }
 
+TEST(RetailPrices, TakeAProductOfAnyNameAndNoEmptyReply) {
+  const MockServer api([&](int number, const httplib::Request&, httplib::Response& reply) {
+    Json items = Json::array();
+    if (number == 0) {
+      items = {meter("NCads A100 v4 Series Linux", "NC24ads_A100_v4", 3.673),
+               meter("NCads A100 v4 Series Windows", "NC24ads_A100_v4", 4.777),
+               meter("NCads A100 v4 Series CloudServices", "NC24ads_A100_v4", 5)};
+    }
+    reply.set_content(to_text({{"Items", items}}), "application/json");
+  });
+  EventLoop loop;
+  HttpClient http(loop);
+  RetailPrices prices(http, api.url());
+  const Definition gpu{.location = "eastus", .size = "Standard_NC24ads_A100_v4"};
+  const Definition unlisted{.location = "eastus", .size = kSize};
+  EXPECT_TRUE(loop.run(prices.read_if_due({gpu})));
+  EXPECT_EQ(prices.of(gpu), 3.673);
+  EXPECT_FALSE(loop.run(prices.read_if_due({unlisted})));
+}
+
 TEST(RetailPrices, ASilentApiDelaysNothingAndLeavesTheBuiltInPrice) {
   const MockServer api([&](int, const httplib::Request&, httplib::Response&) { api.hang(); });
   Rig rig;

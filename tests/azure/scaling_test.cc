@@ -1,3 +1,5 @@
+#include <atomic>
+
 #include "base/text.h"
 #include "tests/azure/rig.h"
 
@@ -183,6 +185,40 @@ TEST(Withdrawal, DoesNotTrustAListThatLeavesOutRunningMachines) {
     EXPECT_TRUE(failed_with(ErrorKind::kConflict, rig.order(WithdrawOrders{id, 3, 0})));
     EXPECT_FALSE(rig.has_lost_unnamed_machines());
   }
+}
+
+TEST(Withdrawal, DoesNotTrustAShortListOfAFailedPool) {
+  for (const auto& [name, kind] :
+       {std::pair("pool", arm::PoolKind::kFlexible),
+        std::pair("vms/Standard_D4s_v5", arm::PoolKind::kVirtualMachines)}) {
+    Rig rig;
+    const GroupId id = rig.add({.name = name, .kind = kind, .capacity = 3});
+    rig.rewrite([](const arm::Request& request, Json& body) {
+      if (request.target.contains("Microsoft.Compute/virtualMachines?")) {
+        body["value"].erase(0);
+      } else if (integer_at(body, {"sku", "capacity"}) || request.target.contains("/agentPools/")) {
+        place_at(body, {"properties", "provisioningState"}) = "Failed";
+      }
+    });
+    ASSERT_TRUE(rig.start());
+    EXPECT_TRUE(refused_for(rig.order(WithdrawOrders{id, 3, 2}), "it has 3 machines"));
+    EXPECT_TRUE(rig.azure.writes().empty());
+  }
+}
+
+TEST(Withdrawal, GivesUpWhatAVirtualMachinesPoolSaysThatItLacks) {
+  Rig rig;
+  const GroupId id = rig.add(
+      {.name = "vms/Standard_D4s_v5", .kind = arm::PoolKind::kVirtualMachines, .capacity = 3});
+  rig.rewrite([](const arm::Request& request, Json& body) {
+    if (request.method != "GET" || !request.target.contains("/agentPools/")) return;
+    body["properties"]["provisioningState"] = "Failed";
+    body["properties"]["virtualMachinesProfile"]["scale"]["manual"][0]["count"] = 5;
+  });
+  ASSERT_TRUE(rig.start());
+  EXPECT_TRUE(succeeded(rig.order(WithdrawOrders{id, 5, 3})));
+  EXPECT_EQ(rig.azure.writes().size(), 1);
+  EXPECT_FALSE(rig.has_lost_unnamed_machines());
 }
 
 // A delete that ends between the list and the read of the capacity makes another look written off.
@@ -404,6 +440,38 @@ TEST(Scaling, AMachineThatSomeoneJustDeallocatedIsNotDeleted) {
     EXPECT_EQ(rig.instances(id, kStopped), std::vector{theirs});
     EXPECT_TRUE(rig.azure.writes().empty());
   }
+}
+
+TEST(Scaling, ANewMachineWithADeletedOnesInstanceIdIsNotDeleted) {
+  std::atomic<bool> is_replaced = false;
+  Rig rig;
+  const GroupId id = rig.add({.name = "pool", .capacity = 2});
+  rig.rewrite([&](const arm::Request& request, Json& body) {
+    if (is_replaced && request.target.contains("/virtualMachines?"))
+      body["value"][0]["properties"]["vmId"] = "another";
+  });
+  ASSERT_TRUE(rig.start());
+  is_replaced = true;
+  EXPECT_TRUE(succeeded(rig.order(RemoveInstances{id, {InstanceId("0")}})));
+  EXPECT_TRUE(rig.azure.writes().empty());
+  EXPECT_EQ(rig.count(id, kRunning), 2);
+}
+
+TEST(Scaling, AnEmptyScaleSetOfAnotherClusterIsNotGrown) {
+  Rig rig;
+  rig.nodes = {"0:5:named"};
+  const auto add = [&](const char* name, const char* cluster, int capacity = 0) {
+    return rig.add({.name = name, .capacity = capacity, .tags = {{"resourceNameSuffix", cluster}}});
+  };
+  const GroupId ours = add("ours", "24569115", 1);
+  const GroupId theirs = add("theirs", "77001234");
+  const std::array others{add("empty", "24569115"), add("windows", "24569"),
+                          add("named", "77001234"), rig.add({.name = "untagged"})};
+  ASSERT_TRUE(rig.start());
+  rig.provider->node_changed(rig.group(ours).instances.front().provider_id);
+  EXPECT_EQ(rig.group(theirs).selection, Selection::kExcluded);
+  EXPECT_TRUE(refused_for(rig.order(GrowGroup{theirs, 0, 1}), "another cluster's"));
+  for (const GroupId& id : others) EXPECT_TRUE(succeeded(rig.order(GrowGroup{id, 0, 1})));
 }
 
 TEST(Scaling, AVirtualMachinesPoolShowsWhatSomeoneElseDeallocated) {

@@ -25,6 +25,9 @@ class Backend {
   // The machines are read first, so that the capacity is the newer of the two.
   virtual Task<Result<Reading>> read() = 0;
 
+  // How many machines it has, by the word of the resource itself and not of the list that was read.
+  virtual Task<Result<int>> recount() = 0;
+
   // On the condition that the resource is as it was last read.
   virtual Task<Result<Reply>> resize(int capacity) = 0;
   virtual Task<Result<Reply>> act(Action action, std::vector<std::string> instances) = 0;

@@ -185,6 +185,12 @@ Task<Result<>> Pool::withdraw(WithdrawOrders order) {
     co_return fail(ErrorKind::kConflict, "Azure shows no failure, so its machines may yet appear");
   }
   const int capacity = roster.real_capacity() - surplus;
+  const auto machines = co_await view_.backend().recount();
+  if (!machines) co_return std::unexpected(machines.error());
+  if (*machines > capacity) {
+    co_return fail(ErrorKind::kConflict, "it has {} machines, though Azure listed fewer",
+                   *machines);
+  }
   const auto accepted = co_await view_.backend().resize(capacity);
   if (!accepted) co_return co_await refused(accepted.error());
   roster.resized(capacity);

@@ -33,8 +33,20 @@ struct Pool::Removal {
     ended.notify();
   }
 
+  // Azure gives a deleted machine's instance ID to a later one, which is not the one that was
+  // named.
+  std::optional<InstanceState> state_of(const InstanceId& id, const Roster& roster) const {
+    const std::string& named = when_ordered.at(id).unique_id;
+    return named.empty() || named == roster.unique_id_of(id) ? roster.state_of(id) : std::nullopt;
+  }
+
+  struct Named {
+    std::optional<InstanceState> state;
+    std::string unique_id;
+  };
+
   RemoveInstances order;
-  std::map<InstanceId, std::optional<InstanceState>> states_when_ordered;
+  std::map<InstanceId, Named> when_ordered;
   std::vector<InstanceId> sent;
   bool is_repeat = false;
   Result<> outcome;
@@ -44,7 +56,7 @@ struct Pool::Removal {
 Task<Result<>> Pool::remove(RemoveInstances order) {
   const auto removal = std::make_shared<Removal>(subscription_.loop, std::move(order));
   for (const auto& id : removal->order.instances)
-    removal->states_when_ordered[id] = view_.roster().state_of(id);
+    removal->when_ordered[id] = {view_.roster().state_of(id), view_.roster().unique_id_of(id)};
   enqueue(removal);
   co_await removal->ended.wait();
   co_return removal->outcome;
@@ -110,10 +122,10 @@ Result<> Pool::admit(Removal& removal) {
   Roster& roster = view_.roster();
   int target = roster.target();
   removal.sent.clear();
-  for (const auto& [id, was] : removal.states_when_ordered) {
-    const auto state = roster.state_of(id);
+  for (const auto& [id, was] : removal.when_ordered) {
+    const auto state = removal.state_of(id, roster);
     if (is_done(state, order)) continue;
-    if (has_changed_hands(was, *state) || (order.never_ran && state == kStopped)) {
+    if (has_changed_hands(was.state, *state) || (order.never_ran && state == kStopped)) {
       return fail(ErrorKind::kConflict, "instance {} has been {} since", id,
                   state == kStopped ? "stopped" : "started");
     }
@@ -139,7 +151,7 @@ Task<> Pool::follow_removals(Reply accepted, Removals batch, Slot slot) {
 
   for (const auto& removal : batch) {
     const auto has_left = [&](const InstanceId& id) {
-      const auto state = view_.roster().state_of(id);
+      const auto state = removal->state_of(id, view_.roster());
       return !state || (removal->order.stop_only && state == kStopped);
     };
     if (outcome || (read && std::ranges::all_of(removal->sent, has_left))) {

@@ -159,6 +159,10 @@ void PoolView::report() {
     group.selection = Selection::kExcluded;
     group.why_unselected =
         fmt::format("AKS's own autoscaler manages the pool {}", agent_pool->name);
+  } else if (std::string why = subscription_.kinship.why_foreign(definition_);
+             !why.empty() && !group.fixed_bounds.max) {
+    group.selection = Selection::kExcluded;
+    group.why_unselected = std::move(why);
   }
   const Group before = std::exchange(group_, std::move(group));
 

@@ -83,6 +83,7 @@ void AzureProvider::interpret(Node& node) const {
 
 void AzureProvider::node_changed(const ProviderId& id) {
   for (const auto& entry : pools_) entry.second->view().node_changed(id);
+  if (subscription_.kinship.note_node(id)) report_all();
 }
 
 template <typename Order>
@@ -144,6 +145,7 @@ Task<Result<>> AzureProvider::list() {
   co_await read_catalogs(definitions);
 
   subscription_.listing_error.reset();
+  subscription_.kinship.listed(definitions);
   adopt(definitions);
   report_missing();
   report_all();

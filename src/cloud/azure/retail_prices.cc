@@ -19,10 +19,16 @@ std::string literal(const std::string& text) {
   return fmt::format("'{}'", absl::StrReplaceAll(text, {{"'", "''"}}));
 }
 
-// The API's filters mind letter case, which ARM does not.
+// The API's newer versions mind letter case in a filter, which ARM does not.
 std::pair<std::string, std::string> key_of(const Definition& pool) {
   const std::optional<VmSize> known = built_in_size(pool.size);
   return {lower(pool.location), known ? known->name : pool.size};
+}
+
+// The classic platform's meters share the service's name. Not every other product's name begins
+// with it: "NCads A100 v4 Series Linux".
+bool is_cloud_service(std::string_view product) {
+  return product.contains("Cloud Services") || product.contains("CloudServices");
 }
 
 }  // namespace
@@ -74,6 +80,8 @@ Task<Result<RetailPrices::Rates>> RetailPrices::read(std::string location, std::
     for (const Json& item : items_at(*page, {"Items"})) take(item, rates);
 
     url = escape_spaces(text_at(*page, {"NextPageLink"}));
+    // At times the API lists nothing of sizes that it has.
+    if (url.empty() && rates.empty()) co_return invalid("{} lists no price for it", url_);
     if (url.empty()) co_return rates;
     if (origin_of(url) != origin_of(url_)) co_return invalid("{} links to another host", url_);
   }
@@ -86,7 +94,7 @@ void RetailPrices::take(const Json& item, Rates& rates) const {
   const std::string_view sku = text_at(item, {"skuName"});
   const Rate rate{parse_time(text_at(item, {"effectiveStartDate"})).value_or(Instant()),
                   number_at(item, {"retailPrice"}).value_or(0)};
-  if (text_at(item, {"type"}) != "Consumption" || !product.starts_with("Virtual Machines") ||
+  if (text_at(item, {"type"}) != "Consumption" || is_cloud_service(product) ||
       sku.ends_with("Low Priority") || rate.hourly <= 0 || rate.since > loop_.now()) {
     return;
   }

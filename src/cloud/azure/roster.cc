@@ -91,6 +91,11 @@ std::optional<InstanceState> Roster::state_of(const ProviderId& id) const {
   return found->second.state();
 }
 
+std::string Roster::unique_id_of(const InstanceId& id) const {
+  const auto found = entries_.find(lower(id.str()));
+  return found == entries_.end() ? "" : found->second.vm.unique_id;
+}
+
 std::vector<Instance> Roster::instances() const {
   std::vector<Instance> instances;
   instances.reserve(entries_.size());

@@ -28,6 +28,7 @@ class Roster {
 
   std::optional<InstanceState> state_of(const InstanceId& id) const;
   std::optional<InstanceState> state_of(const ProviderId& id) const;
+  std::string unique_id_of(const InstanceId& id) const;  // Empty if it is not listed.
   std::vector<Instance> instances() const;
   int target() const;
   int unfilled() const;  // Orders that have no instance.

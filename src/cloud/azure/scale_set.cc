@@ -37,6 +37,15 @@ class ScaleSet final : public Backend {
     co_return reading;
   }
 
+  // A Flexible scale set lists its own too, though without their states.
+  Task<Result<int>> recount() override {
+    int count = 0;
+    const auto listed =
+        co_await arm_.list(CallKind::kRead, url("/virtualMachines"), [&](const Json&) { ++count; });
+    if (!listed) co_return std::unexpected(listed.error());
+    co_return count;
+  }
+
   Task<Result<Reply>> resize(int capacity) override {
     place_at(update_, {"sku", "capacity"}) = capacity;
     return arm_.send({CallKind::kResize, url(), "PUT", update_, etag_});

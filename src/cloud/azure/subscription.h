@@ -9,6 +9,7 @@
 #include "cloud/azure/cluster_watch.h"
 #include "cloud/azure/config.h"
 #include "cloud/azure/discovery.h"
+#include "cloud/azure/kinship.h"
 #include "cloud/azure/quotas.h"
 #include "cloud/azure/retail_prices.h"
 #include "cloud/azure/sizes.h"
@@ -39,6 +40,7 @@ struct Subscription {
   SizeCatalog sizes;
   RetailPrices prices;
   Quotas quotas;
+  Kinship kinship;
   std::map<std::string, Semaphore> slots;  // By the name of a VirtualMachines pool.
   std::optional<Error> listing_error;
   GroupSink* sink = nullptr;

@@ -39,6 +39,15 @@ class VmPool final : public Backend {
     co_return reading;
   }
 
+  Task<Result<int>> recount() override {
+    for (const Json& entry : items_at(properties_, {"virtualMachineNodesStatus"})) {
+      if (lower(text_at(entry, {"size"})) != size_) continue;
+      const auto count = integer_at(entry, {"count"}).value_or(0);
+      co_return static_cast<int>(std::clamp<std::int64_t>(count, 0, INT32_MAX));
+    }
+    co_return 0;
+  }
+
   // AKS resets what a PUT leaves out, so the pool goes back as it was read, with one count changed.
   Task<Result<Reply>> resize(int capacity) override {
     Json properties = properties_;
