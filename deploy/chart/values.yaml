@@ -3,7 +3,7 @@ image: ""
 imagePullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# Required: aws, azure, clusterapi or gce.
+# Required: aws, azure, clusterapi, externalgrpc or gce.
 cloudProvider: ""
 
 # Each is one --node-group-auto-discovery, such as label:autoscaled=true.
@@ -67,6 +67,12 @@ clusterapi:
     - gcpmachinetemplates
     - openstackmachinetemplates
     - vspheremachinetemplates
+
+externalgrpc:
+  address: ""  # The plug-in's HOST:PORT.
+  tlsSecret: ""  # A Secret with ca.crt, tls.crt and tls.key, for mutual TLS.
+  plainText: false  # Call it without TLS.
+  timeout: 5s
 
 gce:
   # Each is asked of the metadata server if it is empty.

@@ -9,6 +9,7 @@
 #include "cloud/aws/aws.h"
 #include "cloud/azure/azure.h"
 #include "cloud/clusterapi/clusterapi.h"
+#include "cloud/externalgrpc/externalgrpc.h"
 #include "cloud/gce/gce.h"
 
 namespace bellows::cli {
@@ -16,7 +17,7 @@ namespace {
 
 constexpr std::string_view kLacking =
     "alicloud baiducloud bizflycloud brightbox cherryservers civo cloudstack coreweave "
-    "digitalocean equinixmetal exoscale externalgrpc hetzner huaweicloud ionoscloud kamatera "
+    "digitalocean equinixmetal exoscale hetzner huaweicloud ionoscloud kamatera "
     "kubemark kwok linode magnum oci openshift ovhcloud packet rancher scaleway tencentcloud utho "
     "volcengine vultr";
 
@@ -58,6 +59,26 @@ Result<ProviderFactory> clusterapi_factory(const ProviderOptions& given,
   };
 }
 
+ProviderFactory plugin_factory(const ProviderOptions& given) {
+  if (!given.nodes.empty() || !given.discovery.empty()) {
+    spdlog::warn(
+        "--nodes and --node-group-auto-discovery have no effect: the plug-in lists the groups");
+  }
+  const GroupSettings& flags = given.group_defaults;
+  const externalgrpc::Options options{
+      .cloud_config = given.cloud_config,
+      .defaults = {flags.utilization_threshold, flags.gpu_utilization_threshold,
+                   flags.unneeded_time, flags.unready_time, flags.provision_time,
+                   flags.ignore_daemon_utilization},
+      .refresh = given.scan_interval};
+  return [options](EventLoop&, HttpClient& http, KubeClient& cluster) {
+    const auto read_node = [&cluster](std::string name) {
+      return cluster.get({.resource = {"", "v1", "nodes"}, .name = std::move(name)});
+    };
+    return externalgrpc::make_provider(http, read_node, options);
+  };
+}
+
 }  // namespace
 
 std::string default_provider(const ProviderOptions& options) {
@@ -75,20 +96,24 @@ std::string environment_variable(const char* name) {
 }
 
 Value provider_name(std::string& field) {
-  return {"string", "", [&field](std::string_view given) -> Result<> {
-            if (std::ranges::count(split(kLacking, ' '), given) > 0) {
-              return invalid("bellows lacks the {} provider; it has aws, azure, clusterapi and gce",
-                             given);
-            }
-            field = lower(given);
-            return choice({"aws", "azure", "clusterapi", "gce"}, nullptr).read(given);
-          }};
+  return {
+      "string", "", [&field](std::string_view given) -> Result<> {
+        if (std::ranges::count(split(kLacking, ' '), given) > 0) {
+          return invalid(
+              "bellows lacks the {} provider; it has aws, azure, clusterapi and gce, and "
+              "externalgrpc for plug-ins",
+              given);
+        }
+        field = lower(given);
+        return choice({"aws", "azure", "clusterapi", "externalgrpc", "gce"}, nullptr).read(given);
+      }};
 }
 
 Result<ProviderFactory> provider_factory(const ProviderOptions& options,
                                          const KubeClientOptions& client) {
   if (options.name == "aws") return cloud_factory(options, aws::make_provider);
   if (options.name == "azure") return cloud_factory(options, azure::make_provider);
+  if (options.name == "externalgrpc") return plugin_factory(options);
   if (options.name == "gce") {
     return cloud_factory(options, gce::make_provider,
                          {.regional = options.regional,

@@ -17,6 +17,7 @@ struct ProviderOptions {
   bool regional = false;
   std::string user_agent = "bellows";
   Duration scan_interval{};
+  GroupSettings group_defaults;
 };
 
 // Upstream's default provider is gce. Here it takes a spec that only gce reads to choose it, so

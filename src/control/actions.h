@@ -7,6 +7,7 @@
 #include "base/result.h"
 #include "base/time.h"
 #include "model/identity.h"
+#include "model/node.h"
 #include "model/orders.h"
 #include "model/pod.h"
 
@@ -42,11 +43,27 @@ struct EvictPod {
   Duration grace;
 };
 
+// Asks the grpc expander which options to keep. Its Advice is observed before this succeeds, as a
+// group is reported before its order ends.
+struct AskExpander {
+  struct Option {
+    GroupId group;
+    int nodes = 0;
+    Node node;
+    std::vector<int> pods;  // Places in the list below.
+  };
+
+  std::vector<Option> options;
+  std::vector<std::vector<Pod>> pods;  // By shape.
+};
+
 enum class ActionId : std::uint64_t {};
 
 struct Action {
   ActionId id{};
-  std::variant<GrowGroup, RemoveInstances, WithdrawOrders, MarkNode, ListPods, EvictPod> what;
+  std::variant<GrowGroup, RemoveInstances, WithdrawOrders, MarkNode, ListPods, EvictPod,
+               AskExpander>
+      what;
 };
 
 // The pods are those that a ListPods found.

@@ -290,6 +290,7 @@ bool Autoscaler::observe(Input input) {
                    parts.scale_down.consolidation().set_priorities(ranks);
                    parts.scale_up.set_priorities(std::move(ranks));
                  },
+                 [&](Advice& advice) { parts.scale_up.advise(std::move(advice)); },
                  [&](Memory& memory) {
                    if (parts.has_run) return;
                    parts.last_seen = memory.saved_at;

@@ -42,6 +42,6 @@ struct RulesChanged {
 
 // Everything that the core can be told. Memory, if any was stored, comes before the first step.
 using Input = std::variant<Change, SightChanged, Group, GroupGone, GroupsListed, GrowthFailed,
-                           RulesChanged, Priorities, Memory>;
+                           RulesChanged, Priorities, Advice, Memory>;
 
 }  // namespace bellows

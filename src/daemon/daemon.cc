@@ -62,7 +62,7 @@ class Daemon {
   Result<> stand_by() {
     auto provider = make_provider_(http_.loop(), http_, client_);
     if (!provider) return std::unexpected(provider.error());
-    auto driver = Driver::start(options_, client_, *std::move(provider));
+    auto driver = Driver::start(options_, http_, client_, *std::move(provider));
     if (!driver) return std::unexpected(driver.error());
     driver_ = *std::move(driver);
     if (options_.leader_elect) {

@@ -10,6 +10,7 @@
 #include "daemon/report/monitor.h"
 #include "kube/client.h"
 #include "kube/lease.h"
+#include "net/grpc.h"
 #include "record/recorder.h"
 
 namespace bellows {
@@ -21,6 +22,7 @@ struct DaemonOptions {
   bool ui_address_is_given = false;           // If so, being unable to listen there is an error.
   std::vector<std::string> ui_hosts;          // Names that it answers to, beside localhost.
   record::RecordOptions recording;
+  GrpcTarget expander;  // Without an address unless the chain has the grpc expander.
 
   ClusterSource cluster;  // The one that is scaled.
   KubeClientOptions client;

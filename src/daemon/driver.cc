@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cloud/unread.h"
+#include "daemon/grpc_expander.h"
 #include "daemon/ui/render.h"
 
 namespace bellows {
@@ -20,9 +21,15 @@ bool uses_priorities(const Options& options) {
 
 }  // namespace
 
-Result<std::unique_ptr<Driver>> Driver::start(const DaemonOptions& options, KubeClient& client,
+Result<std::unique_ptr<Driver>> Driver::start(const DaemonOptions& options, HttpClient& http,
+                                              KubeClient& client,
                                               std::unique_ptr<Provider> provider) {
   auto driver = std::make_unique<Driver>(options, client, std::move(provider));
+  if (!options.expander.address.empty()) {
+    auto channel = GrpcChannel::open(http, options.expander);
+    if (!channel) return within("--grpc-expander-url and --grpc-expander-cert", channel.error());
+    driver->expander_.emplace(*std::move(channel));
+  }
   auto monitor = Monitor::start(options.monitor, options.core.limits, driver->core_,
                                 std::bind_front(&EventLoop::post, &client.loop()));
   if (!monitor) return std::unexpected(monitor.error());
@@ -71,7 +78,8 @@ Driver::Driver(const DaemonOptions& options, KubeClient& client, std::unique_ptr
       herald_(client, options.core.dry_run, options.record_duplicated_events,
               options.write_status ? &store_.ref() : nullptr,
               priorities_ ? &priorities_->ref() : nullptr),
-      executor_(client, options.wire, *provider_, options.core.dry_run),
+      executor_(client, options.wire, *provider_, options.core.dry_run,
+                std::bind_front(&Driver::consult, this)),
       view_(client, options.wire, *provider_, std::bind_front(&Driver::observe, this)) {}
 
 void Driver::observe(Input input) {
@@ -166,6 +174,14 @@ Task<> Driver::perform(Action action) {
   core_.finish(id, std::move(outcome));
   step_soon();
   action_ended_.notify();
+}
+
+Task<Result<>> Driver::consult(AskExpander question) {
+  if (!expander_) co_return invalid("there is no --grpc-expander-url");
+  Result<Advice> advice = co_await ask_expander(*expander_, std::move(question));
+  if (!advice) co_return std::unexpected(advice.error());
+  observe(*std::move(advice));
+  co_return {};
 }
 
 Result<explain::Reply> Driver::explain(const explain::Question& question) {

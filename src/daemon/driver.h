@@ -21,7 +21,8 @@ namespace bellows {
 class Driver {
  public:
   // It starts as a standby, which observes and writes nothing.
-  static Result<std::unique_ptr<Driver>> start(const DaemonOptions& options, KubeClient& client,
+  static Result<std::unique_ptr<Driver>> start(const DaemonOptions& options, HttpClient& http,
+                                               KubeClient& client,
                                                std::unique_ptr<Provider> provider);
   Driver(const DaemonOptions& options, KubeClient& client, std::unique_ptr<Provider> provider);
 
@@ -46,6 +47,7 @@ class Driver {
   void step_soon();
   void step();
   Task<> perform(Action action);
+  Task<Result<>> consult(AskExpander question);
 
   Task<> save_status(Duration max_age);
   Task<> settle();
@@ -72,6 +74,7 @@ class Driver {
   std::unique_ptr<ConfigMapWatch> priorities_;
   StatusStore store_;
   Herald herald_;
+  std::optional<GrpcChannel> expander_;
   Executor executor_;
   ClusterView view_;
 

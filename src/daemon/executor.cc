@@ -36,6 +36,7 @@ Task<Outcome> Executor::carry_out(Action action) {
       [&](const RemoveInstances& order) { return limited(kRemovalLimit, provider_.remove(order)); },
       [&](const MarkNode& order) { return limited(kClusterLimit, mark(order)); },
       [&](const EvictPod& order) { return limited(kClusterLimit, evict(order)); },
+      [&](const AskExpander& question) { return without_pods(consult_(question)); },
       [&](const ListPods& order) { return with_timeout(loop, kClusterLimit, list_pods(order)); }};
   try {
     co_return co_await std::visit(start, action.what);

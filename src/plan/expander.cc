@@ -11,8 +11,8 @@ namespace bellows {
 namespace {
 
 // In the order of the enumeration.
-constexpr std::array<std::string_view, 6> kNames = {"least-waste", "most-pods", "least-nodes",
-                                                    "random",      "price",     "priority"};
+constexpr std::array<std::string_view, 7> kNames = {
+    "least-waste", "most-pods", "least-nodes", "random", "price", "priority", "grpc"};
 
 }  // namespace
 

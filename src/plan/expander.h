@@ -16,7 +16,13 @@ class RE2;
 
 namespace bellows {
 
-enum class Expander { kLeastWaste, kMostPods, kLeastNodes, kRandom, kPrice, kPriority };
+enum class Expander { kLeastWaste, kMostPods, kLeastNodes, kRandom, kPrice, kPriority, kGrpc };
+
+// The grpc expander's answer when these groups were the options. To keep none is to buy nothing.
+struct Advice {
+  std::vector<GroupId> asked;
+  std::vector<GroupId> kept;
+};
 
 // "priority,least-waste". Refuses an unknown name, a repeat, and anything after random.
 Result<std::vector<Expander>> parse_expanders(std::string_view text);

@@ -168,7 +168,7 @@ void add_objections(const Problem& problem, const Draft& draft, Purchase& purcha
 }
 
 Purchase describe(const Problem& problem, const Draft& draft) {
-  Purchase purchase;
+  Purchase purchase{.question = problem.question, .is_vetoed = problem.is_vetoed};
   for (OfferId offer = 0; offer < problem.offers.size(); ++offer) {
     const int nodes = draft.cart.count(offer);
     if (nodes > 0) purchase.orders.push_back({problem.offers[offer].group, nodes});

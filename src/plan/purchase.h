@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -22,6 +23,8 @@ struct Demand {
 struct PurchasePolicy {
   std::vector<Expander> expanders;  // With none, the cheapest mix is bought.
   Priorities priorities;
+  std::vector<Advice> advice;
+  bool skips_grpc = false;  // That expander keeps every option, unasked.
   bool balance = false;
   Similarity similarity;
   int max_nodes = 1000;    // In one purchase.
@@ -50,8 +53,22 @@ struct Purchase {
     std::vector<Objection> unmet;  // From each offer, if any pod is left over.
   };
 
+  // What the grpc expander must answer before any more can be bought.
+  struct Question {
+    struct Option {
+      std::size_t offer = 0;
+      int nodes = 0;
+      std::vector<int> demands;  // Those that suit the group.
+    };
+
+    std::vector<Option> options;
+    std::vector<int> left;  // For each demand, how many pods have no place yet.
+  };
+
   std::vector<Order> orders;      // At most one for each group.
   std::vector<Outcome> outcomes;  // One for each demand.
+  std::optional<Question> question;
+  bool is_vetoed = false;  // The grpc expander kept no option.
 };
 
 // Finds room for all the demands together, first on the placement's uncordoned nodes and then on

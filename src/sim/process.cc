@@ -179,7 +179,9 @@ Outcome Process::carry_out(const Action& action) {
   }
   Outcome outcome = std::visit(
       [&](const auto& what) {
-        if constexpr (requires { cloud_.carry_out(what); }) {
+        if constexpr (std::same_as<decltype(what), const AskExpander&>) {
+          return Outcome(fail(ErrorKind::kUnavailable, "a simulation has no plug-in"));
+        } else if constexpr (requires { cloud_.carry_out(what); }) {
           return cloud_.carry_out(what);
         } else {
           return kubernetes_.carry_out(what);

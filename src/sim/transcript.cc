@@ -26,6 +26,7 @@ std::string describe(const Action& action) {
                                       write.node.name);
                  },
                  [](const ListPods& read) { return "list " + read.node.str(); },
+                 [](const AskExpander&) { return std::string("ask the expander"); },
                  [](const EvictPod& eviction) {
                    return fmt::format("evict {} within {}", eviction.pod.name,
                                       format_duration(eviction.grace));

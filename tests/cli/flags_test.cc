@@ -125,7 +125,6 @@ TEST(Flags, AreRefusedOnlyWhenTheyAskForWhatWeLack) {
            {"--capacity-quotas-enabled=1", "--capacity-quotas-enabled=0"},
            {"--node-autoprovisioning-enabled", "--node-autoprovisioning-enabled=false"},
            {"--scheduler-config-file=/x", "--scheduler-config-file="},
-           {"--expander=priority,grpc", "--expander=priority"},
            {"--cloud-provider=kwok", "--cloud-provider=azure"}}) {
     EXPECT_TRUE(error_of(on).starts_with(on.substr(0, on.find('=')) + ": bellows lacks")) << on;
     EXPECT_EQ(Parsed({on, off}).error, "");

@@ -91,6 +91,21 @@ TEST(Chart, GivesGceItsProjectAndCredentials) {
   EXPECT_EQ(container["env"][0]["value"], "/etc/bellows/google/credentials.json");
 }
 
+TEST(Chart, GivesAPluginItsAddressAndCertificates) {
+  Json values = {{"cloudProvider", "externalgrpc"}, {"externalgrpc", {{"address", "cloud:8086"}}}};
+  EXPECT_TRUE(render_chart(values).errors.contains("tlsSecret or plainText"));
+  values["externalgrpc"]["tlsSecret"] = "keys";
+  const Finished chart = render_chart(values);
+  const std::string config =
+      base64_decode(text_at(object_in(chart, "Secret"), {"data", "config.yaml"})).value();
+  EXPECT_TRUE(config.contains("address: cloud:8086\n") &&
+              config.contains("cert: /etc/bellows/tls/tls.crt"));
+  const Json container = container_of(object_in(chart, "Deployment"));
+  EXPECT_EQ(container["args"].back(), "--cloud-config=/etc/bellows/plugin/config.yaml");
+  EXPECT_EQ(container["volumeMounts"][0]["mountPath"], "/etc/bellows/plugin");
+  EXPECT_EQ(container["volumeMounts"][1]["mountPath"], "/etc/bellows/tls");
+}
+
 TEST(Chart, TextStaysText) {
   const Finished chart =
       render_chart({{"cloudProvider", "clusterapi"}, {"discovery", {"a: #\n$(B)"}}});

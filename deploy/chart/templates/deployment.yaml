@@ -12,6 +12,12 @@
 {{- end }}
 {{- /* Secrets by the folder of /etc/bellows that they are mounted at. */}}
 {{- $mounts := deepCopy $kubeconfigs }}
+{{- if eq .Values.cloudProvider "externalgrpc" }}
+{{- $_ := set $mounts "plugin" .Release.Name }}
+{{- if not .Values.externalgrpc.plainText }}
+{{- $_ := set $mounts "tls" (required "externalgrpc.tlsSecret or plainText is needed" .Values.externalgrpc.tlsSecret) }}
+{{- end }}
+{{- end }}
 {{- if eq .Values.cloudProvider "gce" }}
 {{- $_ := set $mounts "gce" .Release.Name }}
 {{- with .Values.gce.credentialsSecret }}
@@ -91,6 +97,9 @@ spec:
             {{- end }}
             {{- if hasKey $kubeconfigs "kubeconfig" }}
             - --clusterapi-cloud-config-authoritative
+            {{- end }}
+            {{- if eq .Values.cloudProvider "externalgrpc" }}
+            - --cloud-config=/etc/bellows/plugin/config.yaml
             {{- end }}
             {{- if eq .Values.cloudProvider "gce" }}
             - --cloud-config=/etc/bellows/gce/gce.conf

@@ -23,3 +23,15 @@ kind: Secret
 data:
   gce.conf: {{ printf "[global]\nproject-id = %s\nlocal-zone = %s\n" .Values.gce.projectID .Values.gce.zone | b64enc | quote }}
 {{- end }}
+{{- if eq .Values.cloudProvider "externalgrpc" -}}
+{{- $plugin := .Values.externalgrpc }}
+{{- $config := dict "address" (required "externalgrpc.address is needed" $plugin.address) "grpc_timeout" $plugin.timeout }}
+{{- if not $plugin.plainText }}
+{{- $config = merge $config (dict "cacert" "/etc/bellows/tls/ca.crt" "cert" "/etc/bellows/tls/tls.crt" "key" "/etc/bellows/tls/tls.key") }}
+{{- end -}}
+apiVersion: v1
+kind: Secret
+{{ include "bellows.metadata" . }}
+data:
+  config.yaml: {{ toYaml $config | b64enc | quote }}
+{{- end }}

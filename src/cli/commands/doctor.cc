@@ -30,6 +30,9 @@ constexpr Advice kAdvice[] = {
      "Check that --cloud-config names the cluster that holds Cluster API's objects, and that "
      "bellows may list and watch them there.",
      "Annotate it capacity.cluster-autoscaler.kubernetes.io/cpu and /memory."},
+    {"externalgrpc", "the plug-in",
+     "Check the address and the certificates in --cloud-config, and that the plug-in runs.",
+     "Have the plug-in answer NodeGroupTemplateNodeInfo, or keep one node in the group."},
     {"gce", "Google",
      "Check the specs, GOOGLE_APPLICATION_CREDENTIALS and --cloud-config, and that the account has "
      "compute.instanceGroupManagers.list in the project.",

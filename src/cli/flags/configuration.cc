@@ -16,12 +16,12 @@ Section access(Configuration& into) {
       "Cluster and provider",
       {
           {"cloud-provider", provider_name(provider.name),
-           "`aws`, `azure`, `clusterapi` or `gce`. Any other provider is refused by name. Without "
+           "`aws`, `azure`, `clusterapi`, `externalgrpc` or `gce`. Any other provider is refused "
+           "by name. Without "
            "it, a `mig:` spec or an instance group's URL in `--nodes` means `gce`."},
           {"cloud-config", text(provider.cloud_config),
-           "AWS's endpoint overrides, Azure's `azure.json`, GCE's `gce.conf`, or the kubeconfig of "
-           "Cluster API's "
-           "management cluster."},
+           "AWS's endpoint overrides, Azure's `azure.json`, GCE's `gce.conf`, a plug-in's address "
+           "and certificates, or the kubeconfig of Cluster API's management cluster."},
           {"clusterapi-cloud-config-authoritative", boolean(provider.cloud_config_is_authoritative),
            "Without `--cloud-config`, the pod's own cluster is the management cluster, even if "
            "`--kubeconfig` names another."},
@@ -56,7 +56,7 @@ Section access(Configuration& into) {
       }};
 }
 
-Section scale_up(Options& core) {
+Section scale_up(Options& core, GrpcTarget& expander) {
   ScaleUpOptions& up = core.scale_up;
   Similarity& similar = up.purchase.similarity;
   return {
@@ -64,8 +64,12 @@ Section scale_up(Options& core) {
       {
           {"expander", expanders(up.purchase.expanders),
            "A comma-separated chain of `least-waste`, `most-pods`, `least-nodes`, `price`, "
-           "`priority` and `random` that picks among groups. Without it, the cheapest mix of "
-           "groups is bought. `grpc` is refused."},
+           "`priority`, `grpc` and `random` that picks among groups. Without it, the cheapest mix "
+           "of "
+           "groups is bought."},
+          {"grpc-expander-url", text(expander.address), "`HOST:PORT` of the `grpc` expander."},
+          {"grpc-expander-cert", text(expander.authority_file),
+           "The PEM file by which its TLS certificate is verified."},
           {"scan-interval", duration(core.scan_interval, 1ms),
            "The longest time between steps. Changes in the cluster bring a step at once."},
           {"frequent-loops-enabled", negated(up.only_on_scan),
@@ -325,7 +329,7 @@ FlagTable daemon_flags(Configuration& into) {
   Options& core = into.daemon.core;
   FlagTable table;
   table.push_back(access(into));
-  table.push_back(scale_up(core));
+  table.push_back(scale_up(core, into.daemon.expander));
   table.push_back(limits(core.limits));
   table.push_back(health(core));
   table.push_back(scale_down(into));
@@ -345,9 +349,11 @@ Result<> settle(Configuration& configuration, const CommandLine& line) {
   ScaleUpOptions& up = daemon.core.scale_up;
   ProviderOptions& provider = configuration.provider;
   provider.scan_interval = daemon.core.scan_interval;
+  provider.group_defaults = daemon.core.group_defaults;
   if (provider.name.empty()) provider.name = default_provider(provider);
   if (provider.name.empty()) {
-    return invalid("--cloud-provider is missing; it is aws, azure, clusterapi or gce");
+    return invalid(
+        "--cloud-provider is missing; it is aws, azure, clusterapi, externalgrpc or gce");
   }
   if (line.given.contains("drain-priority-config") &&
       line.given.contains("max-graceful-termination-sec")) {
@@ -358,6 +364,11 @@ Result<> settle(Configuration& configuration, const CommandLine& line) {
       return invalid("--allowed-scheduler-names lacks {}, which is in --bypassed-scheduler-names",
                      name);
     }
+  }
+  if (std::ranges::count(up.purchase.expanders, Expander::kGrpc) == 0) {
+    daemon.expander = {};
+  } else if (daemon.expander.address.empty() || daemon.expander.authority_file.empty()) {
+    return invalid("--expander=grpc needs --grpc-expander-url and --grpc-expander-cert");
   }
   if (daemon.core.dry_run) daemon.leader_elect = false;
   daemon.ui_address_is_given = line.given.contains("ui-address");

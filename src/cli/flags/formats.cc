@@ -56,9 +56,6 @@ Value gpu_limits(std::vector<ClusterLimits::Gpu>& field) {
 
 Value expanders(std::vector<Expander>& field) {
   return {"string", "", [&field](std::string_view given) -> Result<> {
-            if (std::ranges::count(split(given, ','), "grpc", trim) > 0) {
-              return invalid("bellows lacks the grpc expander");
-            }
             auto chain = parse_expanders(given);
             if (!chain) return std::unexpected(chain.error());
             field = *std::move(chain);

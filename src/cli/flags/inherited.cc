@@ -36,7 +36,6 @@ constexpr Needless kNeedless[] = {
      "scale-down-non-empty-candidates-count:int scale-down-candidates-pool-ratio:float "
      "scale-down-candidates-pool-min-count:int cluster-snapshot-parallelism:int"},
     {"It only tunes a feature that is refused.",
-     "grpc-expander-url:string grpc-expander-cert:string "
      "provisioning-request-initial-backoff-time:duration "
      "provisioning-request-max-backoff-time:duration "
      "provisioning-request-max-backoff-cache-size:int check-capacity-batch-processing:bool "

@@ -79,6 +79,7 @@ void ScaleUp::plan_now() {
   plan_again_at_ = kNever;
   if (options_.scale_up.from_zero || fleet_.totals().nodes.ready > 0) plan();
   misfits_.clear();
+  consultation_.plan_ended();
   turn_.reached(plan_again_at_);
 }
 
@@ -133,6 +134,8 @@ void ScaleUp::buy(std::vector<Waiting> waiting, Market& market,
   demands.reserve(waiting.size());
   for (const Waiting& pods : waiting) demands.push_back({pods.shape, pods.count()});
   Purchase purchase = plan_purchase(cluster_, demands, offers, policy_, waiting_.likely_next());
+  if (purchase.question) consultation_.ask(*purchase.question, waiting, offers);
+  if (purchase.is_vetoed) nudge_by_next_scan();
 
   const std::optional<Instant> held = top_ups_.hold(offers, purchase, turn_.now());
   plan_again_at_ = std::min(plan_again_at_, held.value_or(kNever));
@@ -168,8 +171,9 @@ void ScaleUp::buy(std::vector<Waiting> waiting, Market& market,
     const bool is_refused = outcome.unmet.size() == offers.size();
     Planned& planned = last_plan_.emplace_back(
         Planned{.pods = uids_of(waiting[i]), .outcome = outcome, .shape = waiting[i].shape});
-    if (!pods.empty() && (is_refused || purchase.orders.empty())) {
-      planned.why_unhelped = explain(outcome, market);
+    if (!pods.empty() && (is_refused || (purchase.orders.empty() && !purchase.question))) {
+      planned.why_unhelped = purchase.is_vetoed && !is_refused ? "the grpc expander chose no group"
+                                                               : explain(outcome, market);
       tell_unhelped(pods, planned.why_unhelped);
     }
   }

@@ -10,6 +10,7 @@
 #include "control/groups/orders.h"
 #include "control/up/ahead.h"
 #include "control/up/appraisal.h"
+#include "control/up/consultation.h"
 #include "control/up/market.h"
 #include "control/up/misfits.h"
 #include "control/up/mispredictions.h"
@@ -33,6 +34,7 @@ class ScaleUp {
   void nudge_by_next_scan();
 
   void set_priorities(Priorities priorities);
+  void advise(Advice advice) { policy_.advice.push_back(std::move(advice)); }
   void groups_redefined() { mispredictions_.forgive(); }
 
   // Whether any pod was waiting when it last looked.
@@ -95,6 +97,7 @@ class ScaleUp {
   Misfits misfits_;
   TopUps top_ups_;
   Appraisal appraisal_{cluster_, turn_, policy_};
+  Consultation consultation_{turn_, policy_, options_.dry_run, [this] { hurry(); }};
 
   bool is_urgent_ = true;
   bool is_stale_ = false;

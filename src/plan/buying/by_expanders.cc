@@ -46,7 +46,7 @@ class Buyer {
  public:
   Buyer(Packer& packer, Cart& cart)
       : problem_(packer.problem()), packer_(packer), cart_(cart), random_(problem_.policy.seed) {
-    const bool ranks = std::ranges::count(problem_.policy.expanders, Expander::kPriority) > 0;
+    const bool ranks = is_in_chain(Expander::kPriority);
     for (const Offer& offer : problem_.offers) {
       priorities_.push_back(ranks ? problem_.policy.priorities.of(offer.group) : std::nullopt);
     }
@@ -56,8 +56,9 @@ class Buyer {
   bool buy_round() {
     std::vector<Option> options = list_options();
     while (!options.empty()) {
-      const OfferId winner = choose(options);
-      if (buy(sellers(winner), packer_, cart_, std::numeric_limits<int>::max()) > 0) return true;
+      const std::optional<OfferId> winner = choose(options);
+      if (!winner) return false;
+      if (buy(sellers(*winner), packer_, cart_, std::numeric_limits<int>::max()) > 0) return true;
       std::erase_if(options, [&](const Option& option) { return option.offer == winner; });
     }
     return false;
@@ -71,6 +72,10 @@ class Buyer {
     while (bought() < most && cart.buy_from_smallest(offers, packer, always)) {
     }
     return bought();
+  }
+
+  bool is_in_chain(Expander expander) const {
+    return std::ranges::count(problem_.policy.expanders, expander) > 0;
   }
 
   std::vector<OfferId> sellers(OfferId offer) const {
@@ -90,7 +95,7 @@ class Buyer {
       }
       if (option.pods.pods > 0) options.push_back(option);
     }
-    if (options.size() <= 1) return options;
+    if (options.empty() || (options.size() == 1 && !is_in_chain(Expander::kGrpc))) return options;
 
     const int most = std::max(1, trial_nodes_left_ / 2 / static_cast<int>(options.size()));
     for (Option& option : options) {
@@ -148,12 +153,13 @@ class Buyer {
         return priorities_[option.offer] ? -static_cast<double>(*priorities_[option.offer])
                                          : std::numeric_limits<double>::max();
       case Expander::kRandom:
+      case Expander::kGrpc:
         return 0;
     }
     return 0;
   }
 
-  OfferId choose(std::vector<Option> options) {
+  std::optional<OfferId> choose(std::vector<Option> options) {
     if (problem_.is_in_order()) {
       // Only the groups that serve the earliest demand compete.
       keep_best(options, [&](const Option& option) {
@@ -162,9 +168,41 @@ class Buyer {
       });
     }
     for (const Expander expander : problem_.policy.expanders) {
+      if (expander == Expander::kGrpc && !problem_.policy.skips_grpc) keep_advised(options);
+      if (options.empty()) return std::nullopt;
       keep_best(options, [&](const Option& option) { return score(expander, option); });
+      if (options.size() == 1) break;
     }
     return options[random_() % options.size()].offer;
+  }
+
+  // Keeps none if the expander has yet to be asked.
+  void keep_advised(std::vector<Option>& options) const {
+    const auto group_of = [&](const Option& option) { return problem_.offers[option.offer].group; };
+    for (const Advice& advice : problem_.policy.advice) {
+      if (!std::ranges::equal(advice.asked, options, {}, {}, group_of)) continue;
+      std::erase_if(options, [&](const Option& option) {
+        return std::ranges::count(advice.kept, group_of(option)) == 0;
+      });
+      problem_.is_vetoed = options.empty();
+      return;
+    }
+    problem_.question = question_about(std::exchange(options, {}));
+  }
+
+  Purchase::Question question_about(const std::vector<Option>& options) const {
+    Purchase::Question question;
+    for (WantId want = 0; want < problem_.demand_count; ++want) {
+      question.left.push_back(packer_.left(want));
+    }
+    for (const Option& option : options) {
+      question.options.push_back({option.offer, static_cast<int>(std::ceil(option.nodes))});
+      for (WantId want = 0; want < problem_.demand_count; ++want) {
+        if (question.left[want] == 0 || !problem_.admits(option.offer, want)) continue;
+        question.options.back().demands.push_back(static_cast<int>(want));
+      }
+    }
+    return question;
   }
 
   static void keep_best(std::vector<Option>& options,

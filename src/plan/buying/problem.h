@@ -54,6 +54,10 @@ class Problem {
   std::vector<WantId> order;  // By tier, then largest first.
   std::int64_t pod_count = 0;
 
+  // Where the grpc expander last stopped the buying, for the Purchase.
+  mutable std::optional<Purchase::Question> question;
+  mutable bool is_vetoed = false;
+
  private:
   void assign_tiers();
 

@@ -44,6 +44,7 @@ class Auditor {
   void review(const WithdrawOrders& order);
   void review(const MarkNode& write);
   void review(const ListPods& /*read*/) {}
+  void review(const AskExpander& /*question*/) {}
   void review(const EvictPod& eviction);
   void review_size(const GrowGroup& order, const Briefing::Known& group);
   void review_first_eviction(const Node& node, const std::vector<Pod>& listed);
