@@ -95,6 +95,12 @@ bool NodeGroup::stays(const Instance& instance) const {
   return instance.state != InstanceState::kDeleting && !deleted_.contains(instance.id);
 }
 
+InstanceState NodeGroup::state_of(const InstanceId& id) const {
+  const auto found = std::ranges::lower_bound(instances_, id, {}, &Instance::id);
+  const bool is_there = found != instances_.end() && found->id == id && stays(*found);
+  return is_there ? found->state : InstanceState::kDeleting;
+}
+
 int NodeGroup::staying() const {
   return static_cast<int>(
       std::ranges::count_if(instances_, [&](const Instance& each) { return stays(each); }));
@@ -174,7 +180,12 @@ Task<Result<>> NodeGroup::carry_out(WithdrawOrders order) {
 }
 
 Task<Result<>> NodeGroup::carry_out(RemoveInstances order) {
-  return in_turn(false, remove(std::move(order)));
+  std::vector<Departure> departures;
+  departures.reserve(order.instances.size());
+  for (const InstanceId& id : order.instances) {
+    departures.push_back({.id = id, .state_when_ordered = state_of(id)});
+  }
+  return in_turn(false, remove(std::move(order), std::move(departures)));
 }
 
 Task<Result<>> NodeGroup::resize(int from, int to) {
@@ -188,13 +199,15 @@ Task<Result<>> NodeGroup::resize(int from, int to) {
   co_return co_await write(site_.plugin.resize(id_, to - from), to, {});
 }
 
-Task<Result<>> NodeGroup::remove(RemoveInstances order) {
-  const std::vector<InstanceId> leaving = staying_among(order.instances);
+Task<Result<>> NodeGroup::remove(RemoveInstances order, std::vector<Departure> departures) {
+  for (Departure& one : departures) one.state = state_of(one.id);
+  // A plug-in may run more instances than its target.
+  const Result<Admission> admitted =
+      admit_removal(order, departures, order.floor > 0 ? target() : staying());
+  if (!admitted) co_return std::unexpected(admitted.error());
+  const std::vector<InstanceId>& leaving = admitted->instances;
   const int count = static_cast<int>(leaving.size());
   if (count == 0) co_return {};
-  if (order.floor > 0 && target() - count < order.floor) {
-    co_return fail(ErrorKind::kConflict, "its size would fall under {}", order.floor);
-  }
   std::vector<NodeFacts> nodes;
   for (const InstanceId& id : leaving) {
     Result<NodeFacts> node = co_await node_to_delete(id, order.never_ran);

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 
+#include "cloud/common/admission.h"
 #include "cloud/common/listing.h"
 #include "cloud/externalgrpc/nodes.h"
 #include "cloud/externalgrpc/plugin.h"
@@ -59,7 +60,8 @@ class NodeGroup {
   // Starts the order, alone, once a fresh read can be trusted.
   Task<Result<>> in_turn(bool needs_exact_target, Task<Result<>> order);
   Task<Result<>> resize(int from, int to);
-  Task<Result<>> remove(RemoveInstances order);
+  Task<Result<>> remove(RemoveInstances order, std::vector<Departure> departures);
+  InstanceState state_of(const InstanceId& id) const;
   Task<Result<NodeFacts>> node_to_delete(InstanceId id, bool never_ran);
   Task<Result<>> write(Task<Result<>> call, int to, std::vector<InstanceId> leaving);
 
