@@ -86,6 +86,7 @@ class Rig : public contract::Driver {
       return reply;
     });
     environment["HOSTED_RESOURCE_PROXY_URL"] = go_between->url();
+    environment.erase("ARM_BASE_URL_FOR_AP_CLIENT");
   }
 
   std::vector<int> capacities_written(const GroupId& id) const {

@@ -447,8 +447,8 @@ TEST(Scaling, ANewMachineWithADeletedOnesInstanceIdIsNotDeleted) {
   Rig rig;
   const GroupId id = rig.add({.name = "pool", .capacity = 2});
   rig.rewrite([&](const arm::Request& request, Json& body) {
-    if (is_replaced && request.target.contains("/virtualMachines?"))
-      body["value"][0]["properties"]["vmId"] = "another";
+    if (request.target.contains("/virtualMachines?"))
+      body["value"][0]["properties"]["vmId"] = is_replaced ? "second" : "first";
   });
   ASSERT_TRUE(rig.start());
   is_replaced = true;

@@ -42,7 +42,8 @@ TEST(ClusterApiRestore, NoOrderIsJudgedByWhatWasKnownBefore) {
     } else if (!is_of_sets || may_reconnect) {
       server.stream(reply, streamed_list(is_of_sets ? restored : Json(), "50"));
     } else {
-      reply.body = streamed_list(machine_set(3, "90"), "100");
+      // With a later bookmark, since a stream that ends with nothing to show has failed.
+      reply.body = streamed_list(machine_set(3, "90"), "99") + streamed_list(Json(), "100");
     }
   });
   absl::Cleanup reconnect = [&] {
