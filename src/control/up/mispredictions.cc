@@ -30,9 +30,12 @@ std::optional<std::string> Mispredictions::hold(const Shape& shape) {
   std::erase_if(record.purchases, [&](const auto& purchase) {
     const TrackedGroup* group = fleet_.find(purchase.first);
     if (group == nullptr) return true;
-    if (group->ordered || group->census.arriving() > 0) return false;
+    // A group that keeps growing may always have a node on its way, so the wait has an end.
+    const bool owes_nodes = group->ordered || group->census.arriving() > 0;
+    if (owes_nodes && turn_.now() < after(purchase.second, group->settings.values.provision_time))
+      return false;
     if (!miss) miss = judge(shape, *group, purchase.second);
-    return true;
+    return !owes_nodes || miss.has_value();
   });
   if (miss) {
     const bool is_last = std::cmp_greater_equal(record.strikes, kWaits.size());

@@ -36,6 +36,30 @@ std::vector<Uid> uids_of(const Waiting& waiting) {
   return uids;
 }
 
+// Its last growth failed, and it has delivered no node since.
+bool is_doubtful(const TrackedGroup& group, const HealthOptions& health, Instant now) {
+  return group.backoff && now < after(group.backoff->failed_at, health.backoff_reset) &&
+         std::ranges::none_of(
+             group.census.members(),
+             [&](const Member& member) {
+               return member.standing == Standing::kReady &&
+                      member.usable_since > group.backoff->failed_at;
+             });
+}
+
+void add_awaited(Placement& placement, const TrackedGroup& group, int more) {
+  const std::vector<PredictedNode>& next = group.forecast.next();
+  for (int k = 0; k < group.awaited() + more && !next.empty(); ++k)
+    add_predicted(placement, next[next_zone(next, k)]);
+}
+
+std::vector<Demand> demands_of(const std::vector<Waiting>& waiting) {
+  std::vector<Demand> demands;
+  demands.reserve(waiting.size());
+  for (const Waiting& pods : waiting) demands.push_back({pods.shape, pods.count()});
+  return demands;
+}
+
 }  // namespace
 
 ScaleUp::ScaleUp(Cluster& cluster, Fleet& fleet, Orders& orders, WaitingPods& waiting, Turn& turn,
@@ -126,22 +150,41 @@ void ScaleUp::buy(std::vector<Waiting> waiting, Market& market,
   misfits_.check(offers, market.absentees());
   hold_mispredicted(waiting);
   expect_arrivals(growths);
+
+  // A spread may have a use for one group's node only once another has delivered. If that one keeps
+  // failing, the first would be bought and removed again at each try.
+  std::set<GroupId> doubtful;
+  for (const auto& [id, group] : fleet_.groups()) {
+    if (is_doubtful(group, options_.health, turn_.now())) doubtful.insert(id);
+  }
+  const auto is_spread = [](const Waiting& pods) { return !pods.shape->spread.empty(); };
+  bool hangs_on_doubtful = false;
+  if (!doubtful.empty() && std::ranges::any_of(waiting, is_spread)) {
+    std::vector<Offer> sure = offers;
+    std::erase_if(sure, [&](const Offer& offer) { return doubtful.contains(offer.group); });
+    const Trial without(cluster_.placement());
+    hangs_on_doubtful = plan_purchase(cluster_, demands_of(waiting), sure, policy_).orders.empty();
+  }
+  for (const GroupId& id : doubtful) {
+    add_awaited(cluster_.placement(), *fleet_.find(id),
+                growths.contains(id) ? growths[id].nodes : 0);
+  }
   set_misfits_aside(waiting);
   plan_again_at_ =
       std::min({plan_again_at_, mispredictions_.next_release(), turn_.now() + kRetell});
 
-  std::vector<Demand> demands;
-  demands.reserve(waiting.size());
-  for (const Waiting& pods : waiting) demands.push_back({pods.shape, pods.count()});
+  std::vector<Demand> demands = demands_of(waiting);
   Purchase purchase = plan_purchase(cluster_, demands, offers, policy_, waiting_.likely_next());
   if (purchase.question) consultation_.ask(*purchase.question, waiting, offers);
   if (purchase.is_vetoed) nudge_by_next_scan();
+  bool is_whole = std::erase_if(purchase.orders, [&](const Purchase::Order& order) {
+                    return hangs_on_doubtful && !doubtful.contains(order.group);
+                  }) == 0;
 
   const std::optional<Instant> held = top_ups_.hold(offers, purchase, turn_.now());
   plan_again_at_ = std::min(plan_again_at_, held.value_or(kNever));
   const bool buys = !held && !purchase.orders.empty();
   Price price = kFree;
-  bool is_whole = true;
   if (buys) {
     for (const auto& [id, nodes] : purchase.orders) {
       const TrackedGroup& group = *fleet_.find(id);
@@ -209,7 +252,8 @@ void ScaleUp::set_misfits_aside(std::vector<Waiting>& waiting) {
   });
 }
 
-// Capacity on its way counts, and capacity on its way out does not.
+// Capacity on its way counts, and capacity on its way out does not. What doubtful groups owe is
+// left to the caller.
 void ScaleUp::expect_arrivals(const std::map<GroupId, Growth>& growths) {
   Placement& placement = cluster_.placement();
   for (const NodeId id : fleet_.totals().departing) {
@@ -224,11 +268,8 @@ void ScaleUp::expect_arrivals(const std::map<GroupId, Growth>& growths) {
         for (const Shape& daemon : ready.daemons) placement.add_pod(*member.node, daemon);
       }
     }
-    const std::vector<PredictedNode>& next = group.forecast.next();
-    const auto growth = growths.find(id);
-    const int awaited = group.awaited() + (growth == growths.end() ? 0 : growth->second.nodes);
-    for (int k = 0; k < awaited && !next.empty(); ++k)
-      add_predicted(placement, next[next_zone(next, k)]);
+    if (is_doubtful(group, options_.health, turn_.now())) continue;
+    add_awaited(placement, group, growths.contains(id) ? growths.at(id).nodes : 0);
   }
 }
 
