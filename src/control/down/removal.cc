@@ -128,11 +128,13 @@ std::optional<Abort> Removal::object_to(NodeId id, const Drain& drain) {
   if (drain.awaits_completion) return Abort{"a pod has asked to run to completion on it"};
   if (drain.movers.empty()) return std::nullopt;
 
-  const bool came_late = std::ranges::any_of(drain.movers, [&](const Pod* pod) {
+  // Pods that await a later wave are among the movers too.
+  const auto latecomer = std::ranges::find_if(drain.movers, [&](const Pod* pod) {
     return has_looked_ && first_seen_.at(pod->ref.uid) == means_.turn.now();
   });
+  const bool came_late = latecomer != drain.movers.end();
   if (kind_ == Kind::kEmpty || (came_late && ++latecomer_rounds_ > kMostRoundsOfLatecomers)) {
-    const Pod& pod = *drain.movers.front();
+    const Pod& pod = came_late ? **latecomer : *drain.movers.front();
     Abort abort{fmt::format("pod {} has landed on it", pod.ref.text())};
     if (came_late && pod.shape->node_rules->tolerates({.key = kDeletionTaint})) {
       abort.returner = {pod.ref.ns, pod.traits->owner};

@@ -307,7 +307,10 @@ std::optional<Abort> Removals::find_room(NodeId id, const Drain& drain) {
 std::vector<const Pod*> Removals::first_wave(NodeId id, std::vector<const Pod*> pods) {
   const NodeName name = cluster_.placement().node(id).name;
   const Entry& own = entries_.at(name);
-  if (!fleet_.find(own.group)->settings.values.consolidate) return pods;
+  const TrackedGroup& group = *fleet_.find(own.group);
+  // A latecomer is not evicted either, and the drain is called off at the next step.
+  if (own.was_ready && quiet_until(group, turn_.now())) return {};
+  if (!group.settings.values.consolidate) return pods;
 
   const Trial trial(cluster_.placement());
   Rehearsal rehearsal(cluster_, cluster_.placement());

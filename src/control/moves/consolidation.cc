@@ -135,6 +135,15 @@ Intentions Consolidation::intend() const {
     intentions.reserved.insert(proposal.going.begin(), proposal.going.end());
     intentions.reserved.insert(proposal.receiving.begin(), proposal.receiving.end());
     intentions.reserved.insert(move_->arrivals().begin(), move_->arrivals().end());
+    // The purchase may lift a group off its minimum, and its old nodes would take the new room.
+    for (const auto& [id, nodes] : proposal.bought) {
+      const TrackedGroup* group = context_.fleet.find(id);
+      if (group == nullptr) continue;
+      for (const Member& member : group->census.members()) {
+        if (member.standing == Standing::kReady)
+          intentions.reserved.insert(context_.cluster.placement().node(*member.node).name);
+      }
+    }
   }
   return intentions;
 }

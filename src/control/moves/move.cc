@@ -111,6 +111,10 @@ void Move::begin_drains() {
   if (removed_ == 0 && draining_.empty()) {
     if (const auto flaw = vet({.going = waiting_}, context_, appraiser_))
       return call_off(flaw->why);
+  } else if (const auto flaw = vet_landing(waiting_, context_, appraiser_)) {
+    // The room that the move counted on has been lost, unless the drains under way hide it.
+    if (draining_.empty()) call_off(flaw->why);
+    return;
   }
   Clearance clearance(context_);
   for (const NodeName& name : waiting_) {

@@ -36,6 +36,11 @@ class Vetting {
     return rehearse(true, must_predict);
   }
 
+  std::optional<Flaw> check_landing() {
+    if (auto flaw = check_leavers()) return flaw;
+    return has_forbidden_group() ? rehearse(true, true) : std::nullopt;
+  }
+
  private:
   std::optional<Flaw> check_purchases() {
     if (proposal_.bought.empty()) return std::nullopt;
@@ -136,6 +141,11 @@ class Vetting {
 std::optional<Flaw> vet(const Proposal& proposal, const DownContext& context,
                         const Appraiser& appraiser) {
   return Vetting(proposal, context, appraiser).run();
+}
+
+std::optional<Flaw> vet_landing(const std::vector<NodeName>& going, const DownContext& context,
+                                const Appraiser& appraiser) {
+  return Vetting({.going = going}, context, appraiser).check_landing();
 }
 
 }  // namespace bellows

@@ -19,4 +19,8 @@ struct Flaw {
 std::optional<Flaw> vet(const Proposal& proposal, const DownContext& context,
                         const Appraiser& appraiser);
 
+// Only that the nodes may go, and that their pods would land nowhere worse.
+std::optional<Flaw> vet_landing(const std::vector<NodeName>& going, const DownContext& context,
+                                const Appraiser& appraiser);
+
 }  // namespace bellows
