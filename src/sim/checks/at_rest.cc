@@ -10,7 +10,8 @@ namespace {
 
 class Inspection {
  public:
-  explicit Inspection(Simulation& sim) : sim_(sim), api_(sim.kubernetes.api()) {}
+  Inspection(Simulation& sim, const std::set<NodeName>& awaiting)
+      : sim_(sim), api_(sim.kubernetes.api()), awaiting_(awaiting) {}
 
   std::vector<std::string> run() {
     for (const Pool* pool : sim_.cloud.pools()) {
@@ -74,7 +75,8 @@ class Inspection {
     const std::vector<const Pod*> pods = api_.pods_on(name);
     const bool is_empty =
         std::ranges::all_of(pods, [](const Pod* pod) { return pod->traits->is_daemon; });
-    if (node->taint(kCandidateTaint) != nullptr) find("soft-taint-left", name);
+    if (node->taint(kCandidateTaint) != nullptr && !awaiting_.contains(name))
+      find("soft-taint-left", name);
     if (is_empty && is_spare && !group.tags.contains("opt/headroom") && !node->scale_down_disabled)
       find("empty-node", name);
   }
@@ -105,11 +107,14 @@ class Inspection {
 
   Simulation& sim_;
   ApiServer& api_;
+  const std::set<NodeName>& awaiting_;
   std::vector<std::string> findings_;
 };
 
 }  // namespace
 
-std::vector<std::string> check_at_rest(Simulation& sim) { return Inspection(sim).run(); }
+std::vector<std::string> check_at_rest(Simulation& sim, const std::set<NodeName>& awaiting) {
+  return Inspection(sim, awaiting).run();
+}
 
 }  // namespace bellows::sim

@@ -7,12 +7,14 @@
 #include <vector>
 
 #include "sim/checks/briefing.h"
+#include "sim/checks/told_move.h"
 #include "sim/simulation.h"
 
 namespace bellows::sim {
 
 // Holds every action to the rules that no write may break. A decision is judged by what the
-// process had been told (decisions.cc), and its effect by what is really there (effects.cc).
+// process had been told (decisions.cc, moves.cc), and its effect by what is really there
+// (effects.cc).
 class Auditor {
  public:
   explicit Auditor(Simulation& simulation);
@@ -38,6 +40,13 @@ class Auditor {
     int min = 0;
   };
 
+  struct Move {
+    ToldMove told;
+    std::set<NodeName> ready_before;
+    std::set<GroupId> ordered;
+    std::map<GroupId, std::set<NodeName>> arrived;
+  };
+
   void review(const Decisions& decisions);
   void review(const GrowGroup& order);
   void review(const RemoveInstances& order);
@@ -51,6 +60,13 @@ class Auditor {
   void require_writable(const GroupId& group, Hold at_most);
   void require_removable(const NodeName& node);
 
+  void review(const Notice& notice);
+  void review_leaver(const Node& node);
+  void review_purchase(const ToldMove& move);
+  void review_move_eviction(const Node& node);
+  void note_arrivals();
+  std::set<NodeName> ready_nodes() const;
+
   void foresee(const Action& action);
   void record(const Action& action, const Outcome& outcome);
   void foresee_loss(const RemoveInstances& order, const InstanceId& id);
@@ -62,6 +78,8 @@ class Auditor {
   Briefing told_;
   std::map<NodeName, Drain> drains_;
   std::map<NodeName, Instant> marked_at_;
+  std::optional<Move> move_;                  // That this process has under way.
+  std::map<NodeName, Instant> announced_at_;  // First, by any process.
   std::map<InstanceId, Verdict> verdicts_;
   std::set<InstanceId> stopped_by_us_;
   std::set<NodeName> released_by_us_;                            // Since we last tainted it.

@@ -33,29 +33,31 @@ void Briefing::take(const Input& input, Instant now) {
                    rules = changed.rules;
                    for (auto& [id, group] : groups) read_bounds(group);
                  },
-                 [](const auto&) {}},
+                 [&](const Priorities& ranks) { priorities = ranks; }, [](const auto&) {}},
       input);
+}
+
+std::string Briefing::setting(const Known& group, const std::string& name) const {
+  const std::string tag = name == "min" || name == "max" ? name : "opt/" + name;
+  std::string text = group.report.tags.contains(tag) ? group.report.tags.at(tag) : "";
+  for (const GroupRule& rule : rules) {
+    if (rule.settings.contains(name) && rule.selects(group.report)) text = rule.settings.at(name);
+  }
+  return text;
 }
 
 // A value that is no number leaves the last good one.
 void Briefing::read_bounds(Known& group) const {
-  const auto setting = [&](const std::string& name, const std::string& tag) {
-    std::string text = group.report.tags.contains(tag) ? group.report.tags.at(tag) : "";
-    for (const GroupRule& rule : rules) {
-      if (rule.settings.contains(name) && rule.selects(group.report)) text = rule.settings.at(name);
-    }
-    return text;
-  };
   const auto read = [&](const std::string& name, int& bound, std::optional<int> fallback) {
-    const std::string text = setting(name, name);
+    const std::string text = setting(group, name);
     bound =
         text.empty() ? fallback.value_or(0) : static_cast<int>(parse_integer(text).value_or(bound));
   };
   read("min", group.min, group.report.default_bounds.min);
   read("max", group.max, group.report.default_bounds.max);
 
-  std::string schedule = setting("schedule", "opt/schedule");
-  group.buys_ahead = !schedule.empty() || !setting("headroom", "opt/headroom").empty();
+  std::string schedule = setting(group, "schedule");
+  group.buys_ahead = !schedule.empty() || !setting(group, "headroom").empty();
   std::ranges::replace_if(
       schedule, [](char letter) { return letter == ';' || letter == ','; }, ' ');
   for (const std::string_view word : split(schedule, ' ')) {

@@ -24,9 +24,13 @@ struct Briefing {
   const Node* node(const NodeName& name) const;
   const Known* group_of(const NodeName& node) const;
 
+  // As the last rule or else the group's tag has it. Empty if neither does.
+  std::string setting(const Known& group, const std::string& name) const;
+
   Cluster cluster{-10};
   std::map<GroupId, Known> groups;
   std::vector<GroupRule> rules;
+  Priorities priorities;
   std::set<Kind> seen;            // Fresh, or known to be forbidden.
   std::set<NodeName> registered;  // At any time.
   bool is_cloud_listed = false;

@@ -23,10 +23,27 @@ bool may_be_evicted(const Pod& pod, const DrainRules& rules) {
          !(traits.has_local_storage && rules.skip_local_storage);
 }
 
+// The cloud fills the emptiest zone first, so this many nodes may come before one in a given zone.
+std::ptrdiff_t nodes_to_level_zones(const Briefing& told, const Group& group) {
+  std::vector<std::ptrdiff_t> sizes;
+  for (const Labels& zone : group.node_template.zones) {
+    sizes.push_back(std::ranges::count_if(group.instances, [&](const Instance& instance) {
+      const Node* node = told.node(NodeName(instance.id.str()));
+      return counts(instance) && node != nullptr &&
+             node->labels.get(kZoneLabel) == zone.get(kZoneLabel);
+    }));
+  }
+  std::ptrdiff_t nodes = 0;
+  for (const std::ptrdiff_t size : sizes) nodes += std::ranges::max(sizes) - size;
+  return nodes;
+}
+
 }  // namespace
 
 void Auditor::review(const Decisions& decisions) {
   require(!sim_.bellows.has_spun(), "spinning");
+  note_arrivals();
+  for (const Notice& notice : decisions.notices) review(notice);
   for (const Action& action : decisions.actions) {
     action_ = &action;
     std::visit([&](const auto& what) { review(what); }, action.what);
@@ -73,6 +90,11 @@ void Auditor::review_size(const GrowGroup& order, const Briefing::Known& group) 
   const int most = sim_.bellows.options.limits.max_nodes;
   require(most == 0 || ready + order.to - order.from <= most, "cluster-limit");
 
+  if (move_ && move_->told.bought.contains(order.group) &&
+      move_->ordered.insert(order.group).second) {
+    return require(order.to - order.from == move_->told.bought.at(order.group), "bought-twice",
+                   "more than its move");
+  }
   if (order.from < group.min || group.buys_ahead) return;
   auto waiting = std::ssize(told_.cluster.unbound_pods());
   for (const auto& [workload, missing] : told_.cluster.short_workloads()) waiting += missing;
@@ -82,7 +104,8 @@ void Auditor::review_size(const GrowGroup& order, const Briefing::Known& group) 
            !told_.registered.contains(NodeName(entry.first.str()));
   });
   const auto zones = std::max<std::ptrdiff_t>(std::ssize(group.report.node_template.zones), 1);
-  require(arriving + order.to - order.from <= waiting * zones, "bought-twice",
+  const auto needed = nodes_to_level_zones(told_, group.report) + waiting * zones;
+  require(arriving + order.to - order.from <= needed, "bought-twice",
           fmt::format("{} on their way for {} pods", arriving, waiting));
 }
 
@@ -161,6 +184,7 @@ void Auditor::review(const EvictPod& eviction) {
       require(std::ranges::none_of(*drain.listed, still_runs), "daemon-first");
       return;
     }
+    review_move_eviction(*node);
     const Options& options = sim_.bellows.options;
     require(may_be_evicted(*pod, options.scale_down.drain_rules), "unsafe-eviction");
     const Duration cap = options.removal.bands.empty() ? options.removal.max_grace : 1s;

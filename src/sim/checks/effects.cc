@@ -12,6 +12,7 @@ Auditor::Auditor(Simulation& simulation) : sim_(simulation) {
              told_ = {};
              told_.cluster = Cluster(sim_.bellows.options.expendable_cutoff);
              drains_.clear();
+             move_.reset();
            },
        .decided = [this](const Decisions& decisions) { review(decisions); },
        .arriving = [this](const Action& action) { foresee(action); },

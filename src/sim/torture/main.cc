@@ -25,6 +25,9 @@ int run(std::int64_t first, std::int64_t last) {
     all.steps += ordeal.steps;
     all.actions += ordeal.actions;
     all.restarts += ordeal.restarts;
+    all.moves += ordeal.moves;
+    all.replacements += ordeal.replacements;
+    all.completed_moves += ordeal.completed_moves;
     all.measures.machines.removed += ordeal.measures.machines.removed;
     all.measures.pods.evicted += ordeal.measures.pods.evicted;
     if (ordeal.violations.empty()) continue;
@@ -33,10 +36,11 @@ int run(std::int64_t first, std::int64_t last) {
     std::fflush(stdout);
   }
   fmt::print(
-      "{} cluster-hours, {} starts, {} steps, {} actions, {} evictions, {} machines gone: {} "
-      "failed\n",
+      "{} cluster-hours, {} starts, {} steps, {} actions, {} evictions, {} machines gone, "
+      "{} moves ({} with a purchase, {} completed): {} failed\n",
       hours, all.restarts, all.steps, all.actions, all.measures.pods.evicted,
-      all.measures.machines.removed, counted(failures, "seed"));
+      all.measures.machines.removed, all.moves, all.replacements, all.completed_moves,
+      counted(failures, "seed"));
   return failures == 0 ? 0 : 1;
 }
 

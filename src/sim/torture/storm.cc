@@ -16,6 +16,18 @@ Kind any_kind(Random& random) {
                         Kind::kReplicaSet, Kind::kDaemonSet});
 }
 
+// A new price is what most often makes a move pay.
+void reprice(World& world) {
+  world.sim.cloud.edit(world.random.pick(world.groups), [&](Pool& pool) {
+    Group& group = pool.group;
+    if (!group.tags.contains("opt/price")) return;
+    const auto millicores = static_cast<double>(group.node_template.capacity.cpu);
+    group.hourly_price = millicores * world.random.between(5, 100) / 1e6;
+    group.tags["opt/price"] = fmt::format("{}", *group.hourly_price);
+    world.say("group {} price={}", group.id, *group.hourly_price);
+  });
+}
+
 }  // namespace
 
 Storm::Storm(World& world) : world_(world), sim_(world.sim), random_(world.random) {
@@ -116,6 +128,7 @@ void Storm::crash() {
 }
 
 void Storm::change_load() {
+  if (random_.chance(0.4)) reprice(world_);
   if (world_.apps.size() < 9 && random_.chance(0.03)) world_.add_app();
   const AppId app = random_.pick(world_.apps);
   const int replicas = random_.chance(0.3) ? 0 : random_.between(1, random_.one_of({3, 8, 16}));

@@ -1,5 +1,6 @@
 #include "sim/torture/torture.h"
 
+#include "plan/price.h"
 #include "sim/checks/at_rest.h"
 #include "sim/checks/auditor.h"
 #include "sim/torture/storm.h"
@@ -11,6 +12,7 @@ namespace {
 constexpr Duration kStorm = 5h;
 constexpr Duration kRecovery = 3h;
 constexpr Duration kRest = 2h;
+constexpr int kMostRests = 6;
 
 // How often a group that stays broken may be asked to grow while the rest is still: a few quick
 // tries in each half hour.
@@ -68,11 +70,18 @@ std::optional<GroupId> leave_one_broken(World& world) {
   return group;
 }
 
-// Nothing keeps growing or going back and forth.
-void watch_rest(World& world, std::optional<GroupId> broken, std::vector<std::string>& violations) {
-  Simulation& sim = world.sim;
-  sim.bellows.observers.push_back({.decided = [&, broken,
-                                               orders = 0](const Decisions& decisions) mutable {
+// Watches the hours in which nothing may keep growing or going back and forth.
+struct Vigil {
+  void see(const Decisions& decisions, Duration elapsed) {
+    for (const Notice& notice : decisions.notices) {
+      if (notice.reason != "ConsolidationPlanned" && notice.reason != "Consolidating") continue;
+      // A move that buys from the broken group is tried now and then, and gets nowhere. And plans
+      // for that group's nodes come and go with its failing removals, which harms no pod.
+      if (broken && (read_move(notice.message).bought.contains(*broken) ||
+                     notice.object.name.starts_with(broken->str() + "-")))
+        continue;
+      last_move = fmt::format("{} restless: {}", format_duration(elapsed), notice.message);
+    }
     for (const Action& action : decisions.actions) {
       const auto* growth = std::get_if<GrowGroup>(&action.what);
       const auto* mark = std::get_if<MarkNode>(&action.what);
@@ -80,10 +89,72 @@ void watch_rest(World& world, std::optional<GroupId> broken, std::vector<std::st
       if (growth == nullptr && (mark == nullptr || mark->mark != MarkNode::Mark::kDeleting))
         continue;
       if (is_retry && (growth == nullptr || ++orders <= kMostOrdersAtRest)) continue;
-      violations.push_back(fmt::format("{} {}: {}", format_duration(sim.timeline.elapsed()),
-                                       is_retry ? "no-back-off" : "restless", describe(action)));
+      unrest.push_back(fmt::format("{} {}: {}", format_duration(elapsed),
+                                   is_retry ? "no-back-off" : "restless", describe(action)));
     }
+  }
+
+  std::optional<GroupId> broken;
+  int orders = 0;
+  std::optional<std::string> last_move;
+  std::vector<std::string> unrest;
+};
+
+double hourly_cost(const Simulation& sim) {
+  double cost = 0;
+  for (const Pool* pool : sim.cloud.pools()) {
+    const Group& group = pool->group;
+    cost += group.target *
+            group.hourly_price.value_or(estimate_hourly_price(group.node_template.capacity));
+  }
+  return cost;
+}
+
+// Moves wait for their notice and their allowance, so some may rightly come late. The rest then
+// begins anew, but they must end, and must have lowered the cost unless the user ranks the groups.
+std::vector<std::string> rest(World& world, std::optional<GroupId> broken, const Ordeal& ordeal) {
+  Simulation& sim = world.sim;
+  const auto vigil = std::make_shared<Vigil>();
+  sim.bellows.observers.push_back({.decided = [&sim, vigil](const Decisions& decisions) {
+    vigil->see(decisions, sim.timeline.elapsed());
   }});
+  const double cost_before = hourly_cost(sim);
+  const int moves_before = ordeal.completed_moves;
+  for (int rests = 0; rests == 0 || (vigil->last_move && rests < kMostRests); ++rests) {
+    *vigil = {broken};
+    sim.run_for(kRest);
+  }
+  std::vector<std::string> unrest = vigil->unrest;
+  if (vigil->last_move) unrest.insert(unrest.begin(), *vigil->last_move);
+  const double cost = hourly_cost(sim);
+  if (ordeal.completed_moves > moves_before && cost >= cost_before &&
+      sim.bellows.options.scale_up.purchase.expanders != std::vector{Expander::kPriority}) {
+    unrest.push_back(fmt::format("{} pointless-move: the cost went from {} to {}",
+                                 format_duration(sim.timeline.elapsed()), cost_before, cost));
+  }
+  return unrest;
+}
+
+// The nodes that have been announced for a move, by each group that it buys from.
+void note_awaiting(const Decisions& decisions, std::map<GroupId, std::set<NodeName>>& awaiting) {
+  for (const Notice& notice : decisions.notices) {
+    if (notice.reason != "ConsolidationPlanned" && notice.reason != "Consolidating") continue;
+    ToldMove move = read_move(notice.message);
+    if (notice.about == Notice::About::kNode) move.going.emplace(notice.object.name);
+    for (const auto& [group, nodes] : move.bought)
+      awaiting[group].insert(move.going.begin(), move.going.end());
+  }
+}
+
+void count(const Decisions& decisions, Ordeal& ordeal) {
+  ++ordeal.steps;
+  ordeal.actions += std::ssize(decisions.actions);
+  for (const Notice& notice : decisions.notices) {
+    ordeal.completed_moves += notice.reason == "Consolidated" ? 1 : 0;
+    if (notice.reason != "Consolidating") continue;
+    ++ordeal.moves;
+    ordeal.replacements += read_move(notice.message).bought.empty() ? 0 : 1;
+  }
 }
 
 }  // namespace
@@ -96,25 +167,25 @@ Ordeal torture(std::uint64_t seed, World::Log log) {
   Auditor auditor(sim);
   Storm storm(world);
   if (is_told) narrate(world);
-  sim.bellows.observers.push_back({.started = [&] { ++ordeal.restarts; },
-                                   .decided =
-                                       [&](const Decisions& decisions) {
-                                         ++ordeal.steps;
-                                         ordeal.actions += std::ssize(decisions.actions);
-                                       }});
+  sim.bellows.observers.push_back(
+      {.started = [&] { ++ordeal.restarts; },
+       .decided = [&](const Decisions& decisions) { count(decisions, ordeal); }});
+
+  std::map<GroupId, std::set<NodeName>> awaiting;
+  sim.bellows.observers.push_back(
+      {.decided = [&](const Decisions& decisions) { note_awaiting(decisions, awaiting); }});
 
   sim.run_for(kStorm);
   storm.calm();
   const std::optional<GroupId> broken = leave_one_broken(world);
   sim.run_for(kRecovery);
-  std::vector<std::string> unrest;
-  watch_rest(world, broken, unrest);
-  sim.run_for(kRest);
+  std::vector<std::string> unrest = rest(world, broken, ordeal);
   if (is_told && sim.bellows.core() != nullptr) show(world);
 
   ordeal.violations = auditor.take_violations();
   std::ranges::move(unrest, std::back_inserter(ordeal.violations));
-  std::ranges::move(check_at_rest(sim), std::back_inserter(ordeal.violations));
+  std::ranges::move(check_at_rest(sim, broken ? awaiting[*broken] : std::set<NodeName>()),
+                    std::back_inserter(ordeal.violations));
   ordeal.length = sim.timeline.elapsed();
   ordeal.measures = sim.measures();
   return ordeal;

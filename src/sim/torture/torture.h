@@ -13,6 +13,9 @@ struct Ordeal {
   std::int64_t steps = 0;
   std::int64_t actions = 0;
   int restarts = 0;
+  int moves = 0;         // Begun.
+  int replacements = 0;  // Those of them that buy nodes.
+  int completed_moves = 0;
   Measures measures;
 };
 

@@ -20,10 +20,12 @@ World::World(std::uint64_t seed, Log log)
     : sim({.seed = seed}), random(sim.random.fork()), log_(std::move(log)) {
   has_zones_ = random.chance(0.5);
   is_azure_like_ = random.chance(0.5);
+  is_priced_ = random.chance(0.5);
   draw_options();
   for (char name = 'a', end = static_cast<char>('a' + random.between(1, 4)); name < end; ++name) {
     add_group(groups.emplace_back(std::string(1, name)));
   }
+  if (random.chance(0.2)) rank_groups();
   if (random.chance(0.3)) add_foreign_group();
   for (int daemons = random.between(0, 2); daemons > 0; --daemons) {
     sim.kubernetes.add({.name = fmt::format("daemon{}", daemons),
@@ -69,8 +71,31 @@ void World::draw_options() {
   maybe("bands", options.removal.bands, std::vector<RemovalOptions::Band>{{0, 1min}, {100, 2min}});
   maybe("evict-daemons", options.removal.evict_daemons_when_empty, true);
   maybe("batches", options.removal.batch_interval, 30s);
+  maybe("disrupted-nodes", options.consolidation.max_disrupted_nodes, random.between(1, 2));
+  maybe("allowance", options.consolidation.eviction_allowance, random.one_of({0.5, 1.0, 20.0}));
+  maybe("saving-per-pod", options.group_defaults.saving_per_pod, random.one_of({0.0005, 0.02}));
   options.group_defaults.unneeded_time = random.one_of<Duration>({10s, 1min, 3min, 10min});
+  // The storm seldom leaves a move the time that it takes by default.
+  if (is_priced_ && random.chance(0.8)) {
+    options.scale_down.delay_after_add = random.one_of<Duration>({0s, 1min});
+    options.group_defaults.unneeded_time = random.one_of<Duration>({10s, 1min});
+    options.group_defaults.saving_per_pod = 0.0005;
+    options.consolidation.eviction_allowance = 20;
+    drawn += " eager-moves";
+  }
   say("options:{} unneeded-time={}", drawn, format_duration(options.group_defaults.unneeded_time));
+}
+
+void World::rank_groups() {
+  std::map<std::int64_t, std::vector<std::string>> patterns;
+  for (const GroupId& id : groups) {
+    const int rank = random.between(0, 3);
+    if (rank == 0) continue;
+    patterns[rank].push_back(id.str());
+    say("priority {} is={}", id, rank);
+  }
+  sim.bellows.options.scale_up.purchase.expanders = {Expander::kPriority};
+  sim.bellows.set_priorities(*Priorities::make(patterns));
 }
 
 void World::draw_bounds(Group& group) {
@@ -91,7 +116,10 @@ void World::draw_settings(Group& group) {
   maybe("ignoredaemonsetsutilization", {"true"});
   maybe("headroom", {"1", "2", "20%"});
   maybe("maxnodesperhour", {"8"});
+  maybe("consolidate", {"false", "true"});
+  maybe("consolidatesensitive", {"true"});
   // The storm lasts from 08:00 to 13:00.
+  maybe("quiethours", {"09:00-09:40", "08:20-08:50 10:10-10:30 11:00-12:15"});
   maybe("schedule",
         {"daily 09:00-10:00 min=3", "daily 08:30-11:00 max=2; fri 11:30-12:00 min=1 headroom=2"});
   if (group.can_stop_instances) maybe("scaledownmode", {"deallocate"});
@@ -120,8 +148,12 @@ void World::add_group(const GroupId& id) {
   definition.capacity = {
       .cpu = cores * 1000L, .memory = cores * random.one_of({2, 4}) * kGiB, .pods = 110};
   definition.labels.set(kPoolLabel, id);
-  if (random.chance(0.7))
+  if (is_priced_ || random.chance(0.7))
     group.hourly_price = cores * (group.is_spot ? 0.01 : 0.001 * random.between(35, 60));
+  if (is_priced_ && random.chance(0.9)) {
+    *group.hourly_price *= random.one_of({0.4, 0.7, 1.0});
+    group.tags["opt/price"] = fmt::format("{}", *group.hourly_price);
+  }
   if (random.chance(0.15)) {
     definition.capacity.set(kGpu, 1);
     definition.labels.set(Symbol("gpu"), Symbol("any"));

@@ -32,6 +32,7 @@ class World {
 
  private:
   void draw_options();
+  void rank_groups();
   void draw_settings(Group& group);
   void add_group(const GroupId& id);
   void add_foreign_group();
@@ -40,6 +41,7 @@ class World {
   Log log_;
   bool has_zones_ = false;
   bool is_azure_like_ = false;
+  bool is_priced_ = false;  // By the user, for most groups.
 };
 
 }  // namespace bellows::sim
