@@ -1,4 +1,3 @@
-add_compile_options(-O0)
 add_executable(bench_moves main.cc)
 target_include_directories(bench_moves PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(bench_moves PRIVATE control)
