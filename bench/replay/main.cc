@@ -104,7 +104,8 @@ void run(std::span<char*> arguments) {
     for (const std::optional<Duration>& lifetime : batch.lifetimes) {
       const Duration lived =
           std::min(lifetime.value_or(trace.length), trace.length - batch.arrival);
-      requested += estimate_hourly_price(resources(batch.cores, batch.gib, 1)) * to_seconds(lived) / 3600;
+      requested +=
+          estimate_hourly_price(resources(batch.cores, batch.gib, 1)) * to_seconds(lived) / 3600;
       ++pods;
     }
   }
