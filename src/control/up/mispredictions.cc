@@ -12,6 +12,16 @@ namespace {
 
 constexpr auto kWaits = std::to_array<Duration>({1min, 10min});
 
+// A cordon or a deletion taint says nothing of the group's next node.
+std::shared_ptr<const Node> reopened(Node node) {
+  static const Symbol kCordonTaint("node.kubernetes.io/unschedulable");
+  node.cordoned = false;
+  std::erase_if(node.taints, [](const Taint& taint) {
+    return taint.key == kDeletionTaint || taint.key == kCordonTaint;
+  });
+  return std::make_shared<const Node>(std::move(node));
+}
+
 }  // namespace
 
 Mispredictions::Mispredictions(Cluster& cluster, Fleet& fleet, Turn& turn)
@@ -59,6 +69,7 @@ std::optional<std::string> Mispredictions::judge(const Shape& shape, const Track
     if (member.standing != Standing::kReady || member.usable_since < since) continue;
     if (placement.node(*member.node).preempted) continue;
     const Trial trial(placement);
+    placement.replace_node(*member.node, reopened(placement.node(*member.node)));
     for (const Pod* pod : cluster_.pods_on(*member.node)) {
       if (!pod->traits->is_daemon && !pod->traits->is_mirror &&
           !cluster_.is_expendable(*pod->traits)) {
