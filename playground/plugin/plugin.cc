@@ -11,7 +11,7 @@ Plugin::Plugin() {
   files.write("ca.crt", authority.certificate);
   files.write("tls.crt", own.certificate);
   files.write("tls.key", own.key);
-  Arguments arguments = {BELLOWS_SOURCE_DIR "/playground/plugin/plugin.py",
+  Arguments arguments = {Path(BELLOWS_SOURCE_DIR) / "playground/plugin/plugin.py",
                          "--keys=" + files.path().string(), "--plain=" + plain.address(),
                          "--tls=" + tls.address(), "--mutual=" + mutual.address()};
   if (const char* protos = std::getenv("BELLOWS_PLUGIN_PROTOS")) {

@@ -193,7 +193,7 @@ Answer why_scheduled(const Sources& sources, const Pod& pod) {
   answer.reasons =
       reasons_of(sources, alone, assess_drain(alone, sources.cluster, sources.rules, sources.now));
   if (answer.reasons.empty()) {
-    answer.summary += ", and does not stop that node from being removed";
+    answer.summary += ", and does not keep that node once it is unneeded";
     return answer;
   }
   answer.summary += ", which cannot be removed while it is there";

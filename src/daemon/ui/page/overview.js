@@ -22,7 +22,7 @@ function tiles(overview, {totals}, span) {
   const stuck = overview.waiting.filter((one) => one.verdict === 'stuck').reduce((sum, one) => sum + one.count, 0);
   return [
     tile('Nodes', whole(overview.nodes), `in ${counted(overview.groups.length, 'group')}`, (point) => point.nodes),
-    tile('Waiting pods', whole(overview.waitingPods), stuck > 0 ? `${whole(stuck)} stuck` : '', (point) => point.waitingPods),
+    tile('Waiting pods', whole(overview.waitingPods), stuck > 0 ? `${overview.moreWaiting > 0 ? 'at least ' : ''}${whole(stuck)} stuck` : '', (point) => point.waitingPods),
     tile('Cost', `$${whole(cost.monthly)}`, `a month · ${cost.source}`, (point) => point.cost.monthly),
     tile(`Waste${share}`, `$${whole(waste.monthly)}`, `a month · ${waste.source}`, (point) => point.waste.monthly),
   ];
