@@ -171,11 +171,11 @@ Task<Result<>> NodeGroup::in_turn(bool needs_exact_target, Task<Result<>> order)
   }
 }
 
-Task<Result<>> NodeGroup::carry_out(GrowGroup order) {
+Task<Result<>> NodeGroup::carry_out(const GrowGroup& order) {
   return in_turn(true, resize(order.from, order.to));
 }
 
-Task<Result<>> NodeGroup::carry_out(WithdrawOrders order) {
+Task<Result<>> NodeGroup::carry_out(const WithdrawOrders& order) {
   return in_turn(true, resize(order.from, order.to));
 }
 
@@ -217,7 +217,7 @@ Task<Result<>> NodeGroup::remove(RemoveInstances order, std::vector<Departure> d
 
   // Instances beyond the target do not lower it as they go.
   const int to = std::min(target(), std::max(target(), staying()) - count);
-  Result<> done = co_await write(site_.plugin.delete_nodes(id_, std::move(nodes)), to, leaving);
+  Result<> done = co_await write(site_.plugin.delete_nodes(id_, nodes), to, leaving);
   co_return !unreadable_ && staying_among(leaving).empty() ? Result<>() : done;
 }
 

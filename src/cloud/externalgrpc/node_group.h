@@ -30,9 +30,9 @@ class NodeGroup {
   Task<> refresh(Listed listed);
   void retire() { is_retired_ = true; }  // It reports no more.
 
-  Task<Result<>> carry_out(GrowGroup order);
+  Task<Result<>> carry_out(const GrowGroup& order);
   Task<Result<>> carry_out(RemoveInstances order);
-  Task<Result<>> carry_out(WithdrawOrders order);
+  Task<Result<>> carry_out(const WithdrawOrders& order);
 
  private:
   // Writes that were accepted, and that the plug-in's target does not show yet.

@@ -184,7 +184,7 @@ Task<Result<std::vector<Listed>>> Plugin::groups() {
   });
 }
 
-Task<Result<GroupId>> Plugin::group_of(NodeFacts node) {
+Task<Result<GroupId>> Plugin::group_of(const NodeFacts& node) {
   return ask<GroupId>(
       "NodeGroupForNode", Call::kRequired, ProtoMessage().child(1, message_for(node)),
       [](const Reader& reply) { return GroupId(reply.child({1, "nodeGroup"}).text({1, "id"})); });
@@ -208,7 +208,7 @@ Task<Result<double>> Plugin::hourly_price(NodeFacts node) {
   co_return std::isfinite(price) && price > 0 ? price : 0;
 }
 
-Task<Result<int>> Plugin::target(GroupId id) {
+Task<Result<int>> Plugin::target(const GroupId& id) {
   return ask<int>("NodeGroupTargetSize", Call::kRequired, about(id), [](const Reader& reply) {
     constexpr Field kTarget{1, "targetSize"};
     const int target = reply.int32(kTarget).value_or(0);
@@ -219,7 +219,7 @@ Task<Result<int>> Plugin::target(GroupId id) {
   });
 }
 
-Task<Result<std::vector<Instance>>> Plugin::instances(GroupId id) {
+Task<Result<std::vector<Instance>>> Plugin::instances(const GroupId& id) {
   return ask<std::vector<Instance>>(
       "NodeGroupNodes", Call::kRequired, about(id), [](const Reader& reply) {
         std::vector<Instance> instances;
@@ -229,7 +229,7 @@ Task<Result<std::vector<Instance>>> Plugin::instances(GroupId id) {
       });
 }
 
-Task<Result<Node>> Plugin::template_node(GroupId id) {
+Task<Result<Node>> Plugin::template_node(const GroupId& id) {
   return ask<Node>(
       "NodeGroupTemplateNodeInfo", Call::kOptional, about(id), [](const Reader& reply) {
         constexpr Field kNode{2, "nodeBytes"};
@@ -239,18 +239,18 @@ Task<Result<Node>> Plugin::template_node(GroupId id) {
       });
 }
 
-Task<Result<ChosenOptions>> Plugin::options(GroupId id, GroupOptions defaults) {
+Task<Result<ChosenOptions>> Plugin::options(const GroupId& id, GroupOptions defaults) {
   return ask<ChosenOptions>(
       "NodeGroupGetOptions", Call::kOptional, about(id).child(2, message_for(defaults)),
       [defaults](const Reader& reply) { return read_options(reply, defaults); });
 }
 
-Task<Result<>> Plugin::resize(GroupId id, int delta) {
+Task<Result<>> Plugin::resize(const GroupId& id, int delta) {
   return call(delta > 0 ? "NodeGroupIncreaseSize" : "NodeGroupDecreaseTargetSize", Call::kWrite,
               ProtoMessage().integer(1, delta).text(2, id.str()));
 }
 
-Task<Result<>> Plugin::delete_nodes(GroupId id, std::vector<NodeFacts> nodes) {
+Task<Result<>> Plugin::delete_nodes(const GroupId& id, const std::vector<NodeFacts>& nodes) {
   ProtoMessage request;
   for (const NodeFacts& node : nodes) request.child(1, message_for(node));
   return call("NodeGroupDeleteNodes", Call::kWrite, request.text(2, id.str()));

@@ -49,17 +49,17 @@ class Plugin {
   // Ends after a Refresh that began after this call. Callers share one.
   Task<Result<>> refresh();
   Task<Result<std::vector<Listed>>> groups();
-  Task<Result<GroupId>> group_of(NodeFacts node);  // Empty for a node that must be left alone.
+  Task<Result<GroupId>> group_of(const NodeFacts& node);  // Empty for a node that must be left alone.
   Task<Result<Symbol>> gpu_label();
   Task<Result<double>> hourly_price(NodeFacts node);  // 0 for none.
 
-  Task<Result<int>> target(GroupId id);
-  Task<Result<std::vector<Instance>>> instances(GroupId id);
-  Task<Result<Node>> template_node(GroupId id);
-  Task<Result<ChosenOptions>> options(GroupId id, GroupOptions defaults);
+  Task<Result<int>> target(const GroupId& id);
+  Task<Result<std::vector<Instance>>> instances(const GroupId& id);
+  Task<Result<Node>> template_node(const GroupId& id);
+  Task<Result<ChosenOptions>> options(const GroupId& id, GroupOptions defaults);
 
-  Task<Result<>> resize(GroupId id, int delta);
-  Task<Result<>> delete_nodes(GroupId id, std::vector<NodeFacts> nodes);
+  Task<Result<>> resize(const GroupId& id, int delta);
+  Task<Result<>> delete_nodes(const GroupId& id, const std::vector<NodeFacts>& nodes);
 
  private:
   enum class Call { kRequired, kOptional, kWrite };
