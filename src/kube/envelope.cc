@@ -147,7 +147,7 @@ struct FieldHead {
 
 std::optional<FieldHead> head_of(std::string_view bytes) {
   const auto is_last = [](char byte) { return (byte & 0x80) == 0; };
-  const std::string_view start = bytes.substr(0, 2 * protozero::max_varint_length);
+  const std::string_view start = bytes.substr(0, std::size_t{2} * protozero::max_varint_length);
   if (std::ranges::count_if(start, is_last) < 2 && start.size() == bytes.size())
     return std::nullopt;
   const char* next = start.data();

@@ -50,8 +50,8 @@ Result<std::string> url_of(std::string_view given, bool is_tls) {
   for (const std::string_view resolver : {"dns:///", "passthrough:///"}) {
     if (address.starts_with(resolver)) address.remove_prefix(resolver.size());
   }
-  const std::string url = fmt::format("{}://{}{}", is_tls ? "https" : "http",
-                                      address.starts_with(':') ? "localhost" : "", address);
+  std::string url = fmt::format("{}://{}{}", is_tls ? "https" : "http",
+                                address.starts_with(':') ? "localhost" : "", address);
   const std::size_t colon = address.rfind(':');
   if (colon == std::string_view::npos || !parse_integer(address.substr(colon + 1)) ||
       address.find_first_of("/@?#") != std::string_view::npos || !origin_of(url)) {

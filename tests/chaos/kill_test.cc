@@ -37,7 +37,7 @@ class Killed : public Chaos, public testing::WithParamInterface<Fate> {
           start_behind(proxy.url(), {"--leader-elect=false", "--max-bulk-soft-taint-count=0"});
       victim = bellows.id();
       victim.notify_all();
-      EVENTUALLY(has_died || is_done());
+      EVENTUALLY(has_died || (bellows.logged("Using Cluster API") && is_done()));
       if (has_died) continue;
       EXPECT_EQ(bellows.stop(), 0);
       proxy.set_judge(nullptr);

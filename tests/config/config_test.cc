@@ -142,7 +142,7 @@ TEST(Priorities, AreReadAsUpstreamWritesThem) {
   for (const auto& [text, expected] : Cases{{"", "expected a map"},
                                             {"high: [a]", "line 1: \"high\" is not a whole number"},
                                             {"1: [a]\n2: b", "line 2: priority 2 needs a list"},
-                                            {"1:\n- a\n- '*b'", "line 3: this is not a regular"}}) {
+                                            {"1:\n- a\n- '*b'", "line 3: the pattern is not a"}}) {
     EXPECT_TRUE(error_of(parse_priorities(text)).contains(expected)) << text;
   }
 }

@@ -49,7 +49,8 @@ class Plugin {
   // Ends after a Refresh that began after this call. Callers share one.
   Task<Result<>> refresh();
   Task<Result<std::vector<Listed>>> groups();
-  Task<Result<GroupId>> group_of(const NodeFacts& node);  // Empty for a node that must be left alone.
+  Task<Result<GroupId>> group_of(
+      const NodeFacts& node);  // Empty for a node that must be left alone.
   Task<Result<Symbol>> gpu_label();
   Task<Result<double>> hourly_price(NodeFacts node);  // 0 for none.
 
