@@ -56,8 +56,9 @@ Result<Priorities> Priorities::make(
 
 std::map<std::int64_t, std::vector<std::string>> Priorities::patterns() const {
   std::map<std::int64_t, std::vector<std::string>> texts;
-  for (auto rule = rules_.rbegin(); rule != rules_.rend(); ++rule) {
-    texts[rule->priority].push_back(rule->pattern->pattern());
+  for (const Rule& rule : rules_) {
+    std::vector<std::string>& same = texts[rule.priority];
+    same.insert(same.begin(), rule.pattern->pattern());
   }
   return texts;
 }

@@ -78,8 +78,10 @@ Judge::Sums Judge::sum(const Choice& choice) {
     sums.saving -= site.terms.price;
     sums.costs += kOverlap * site.terms.price;
     // A group that loses nodes gains none.
-    sums.is_lawful &=
-        counts_[site.terms.group] <= 0 && -(--counts_[site.terms.group]) <= site.in_stock;
+    auto& lost = counts_[site.terms.group];
+    const bool may_gain = lost <= 0;
+    if (may_gain) --lost;
+    sums.is_lawful &= may_gain && -lost <= site.in_stock;
     trade(site, bought);
   }
   // List prices and estimates miss reservations, so on their word alone nothing may grow.

@@ -24,6 +24,7 @@ Load shortfall(const Load& slack) { return least(slack, {}) * -1; }
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-random-generator-seed): the same board must get the same plan.
 Search::Search(Board board, std::vector<std::size_t> bought_before, std::size_t most_steps)
     : board_(std::move(board)), judge_(board_), most_steps_(most_steps) {
   for (std::size_t index = 0; index < board_.sources.size(); ++index) {

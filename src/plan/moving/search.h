@@ -55,7 +55,7 @@ class Search {
   std::size_t most_tries_ = 0;
   std::size_t tries_ = 0;
   double typical_price_ = 0;
-  std::minstd_rand random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): it must repeat.
+  std::minstd_rand random_;
 
   Scored by_removal_;
   Scored best_;

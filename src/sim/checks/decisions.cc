@@ -26,6 +26,7 @@ bool may_be_evicted(const Pod& pod, const DrainRules& rules) {
 // The cloud fills the emptiest zone first, so this many nodes may come before one in a given zone.
 std::ptrdiff_t nodes_to_level_zones(const Briefing& told, const Group& group) {
   std::vector<std::ptrdiff_t> sizes;
+  sizes.reserve(group.node_template.zones.size());
   for (const Labels& zone : group.node_template.zones) {
     sizes.push_back(std::ranges::count_if(group.instances, [&](const Instance& instance) {
       const Node* node = told.node(NodeName(instance.id.str()));

@@ -57,12 +57,14 @@ void Scheduler::count(const Pod& pod, int delta) {
   const NodeId id = cluster_.find_node(pod.node).value_or(NodeId());
   if (pod.shape->requests.cpu == 0) hosts_[index_of(id)].without_cpu += delta;
   if (pod.shape->requests.memory == 0) hosts_[index_of(id)].without_memory += delta;
-  if ((priorities_[priority_of(pod)] += delta) == 0) priorities_.erase(priority_of(pod));
+  const int peers = priorities_[priority_of(pod)] += delta;
+  if (peers == 0) priorities_.erase(priority_of(pod));
   if (pod.is_terminating() || !is_spread_by_default(pod)) return;
 
   const ScopedName owner{pod.ref.ns, pod.traits->owner};
   auto& by_node = replicas_[owner];
-  if ((by_node[id] += delta) == 0) by_node.erase(id);
+  const int siblings = by_node[id] += delta;
+  if (siblings == 0) by_node.erase(id);
   if (by_node.empty()) replicas_.erase(owner);
 }
 

@@ -62,7 +62,7 @@ void show(World& world) {
 std::optional<GroupId> leave_one_broken(World& world) {
   using enum Pool::Fault;
   if (!world.random.chance(0.25)) return std::nullopt;
-  const GroupId group = world.random.pick(world.groups);
+  GroupId group = world.random.pick(world.groups);
   const Pool::Fault fault =
       world.random.one_of({kRefused, kUnreachable, kSoldOut, kFailedInstance, kReverted});
   world.say("group {} keeps fault={}", group, std::to_underlying(fault));
@@ -112,7 +112,8 @@ double hourly_cost(const Simulation& sim) {
 
 // Moves wait for their notice and their allowance, so some may rightly come late. The rest then
 // begins anew, but they must end, and must have lowered the cost unless the user ranks the groups.
-std::vector<std::string> rest(World& world, std::optional<GroupId> broken, const Ordeal& ordeal) {
+std::vector<std::string> rest(World& world, const std::optional<GroupId>& broken,
+                              const Ordeal& ordeal) {
   Simulation& sim = world.sim;
   const auto vigil = std::make_shared<Vigil>();
   sim.bellows.observers.push_back({.decided = [&sim, vigil](const Decisions& decisions) {

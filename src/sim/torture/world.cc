@@ -42,7 +42,7 @@ void World::draw_options() {
   std::string drawn;
   const auto maybe = [&](std::string_view name, auto& option, auto value) {
     if (!random.chance(0.2)) return;
-    option = value;
+    option = std::move(value);
     drawn += fmt::format(" {}", name);
   };
   using enum Expander;
@@ -146,7 +146,7 @@ void World::add_group(const GroupId& id) {
   NodeTemplate& definition = group.node_template;
   const int cores = random.one_of({2, 4, 4, 8, 16});
   definition.capacity = {
-      .cpu = cores * 1000L, .memory = cores * random.one_of({2, 4}) * kGiB, .pods = 110};
+      .cpu = cores * 1000L, .memory = kGiB * cores * random.one_of({2, 4}), .pods = 110};
   definition.labels.set(kPoolLabel, id);
   if (is_priced_ || random.chance(0.7))
     group.hourly_price = cores * (group.is_spot ? 0.01 : 0.001 * random.between(35, 60));
@@ -202,7 +202,7 @@ void World::add_app() {
           .shape = {.ns = Symbol("default"),
                     .labels = {{"app", name}},
                     .requests = {.cpu = random.one_of({100, 250, 500, 1000, 1500, 3000}),
-                                 .memory = random.one_of({1, 2, 4, 8, 16, 28}) * 256 * kMiB}},
+                                 .memory = kMiB * 256 * random.one_of({1, 2, 4, 8, 16, 28})}},
           .traits = {.owner_kind = random.one_of({kReplicaSet, kReplicaSet, kReplicaSet,
                                                   kReplicaSet, kStatefulSet, kJob, kNone}),
                      .grace = random.one_of<Duration>({30s, 30s, 3min})},
