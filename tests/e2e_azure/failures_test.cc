@@ -58,12 +58,11 @@ TEST_F(Failures, FailedDeletesDoNotWearDownTheSize) {
   start();
   EVENTUALLY(azure.calls(arm::Api::kDeleteInstances).size() >= 3);
 
-  // Once the spare node has a pod, no delete is under way.
-  need("work", 20);
-  EVENTUALLY(running("work") == 20);
+  // The spare node keeps its taint while a delete may yet take effect, and then takes no pod.
   need("work", 22);
   EVENTUALLY(running("work") == 22);
-  EXPECT_EQ(capacities_written("work").back(), 22);
+  EXPECT_GE(capacities_written("work").back(), 22);
+  EXPECT_LE(capacities_written("work").back(), 23);
   EXPECT_GT(std::ranges::min(capacities_written("work")), 20);
 }
 
