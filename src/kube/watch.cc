@@ -131,28 +131,31 @@ class Watch::Reflector {
         co_return streamed;
       }
     }
-    const KubeClient::Visitor visit = [this](const RawObject& object) { take(object); };
+    const KubeClient::Visitor visit = [this](const RawObject& object) {
+      if (is_older(last_version_, object.version)) last_version_ = object.version;
+      take(object);
+    };
     begin_list();
     ListPage page;
     do {
       auto read = co_await client_.list_page(selection_, page.next, visit, ApiCall::Lane::kWatch);
       if (!read) co_return std::unexpected(read.error());
       page = *std::move(read);
-      if (!page.next.empty() && can_use_cache_) co_return co_await list_from_cache(page, visit);
+      if (!page.next.empty() && can_use_cache_) co_return co_await list_from_cache(visit);
     } while (!page.next.empty());
     end_list(page.version);
     set_state(WatchState::kFresh, {});
     co_return Result<>();
   }
 
-  // A cache may lag by any length of time, so it must first reach the version of the store's page.
-  Task<Result<>> list_from_cache(ListPage first, KubeClient::Visitor visit) {
+  // A cache may lag, so it must first reach the newest object seen, and is fresh only once its
+  // watch has caught up. It never reaches the store's own version while the resource is quiet.
+  Task<Result<>> list_from_cache(KubeClient::Visitor visit) {
     begin_list();
     can_use_cache_ = false;
-    const auto list = co_await client_.list_cached(selection_, first.version, std::move(visit));
+    const auto list = co_await client_.list_cached(selection_, last_version_, std::move(visit));
     if (!list) co_return std::unexpected(list.error());
     end_list(list->version);
-    set_state(WatchState::kFresh, {});
     co_return Result<>();
   }
 
@@ -281,7 +284,7 @@ class Watch::Reflector {
 
   absl::flat_hash_map<Uid, Known> known_;
   std::string version_;  // To resume from. Empty when a list is due.
-  std::string last_version_;
+  std::string last_version_ = "0";
   bool has_failed_ = false;
   bool is_listing_ = false;
   bool was_listed_ = false;

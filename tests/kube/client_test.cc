@@ -267,8 +267,8 @@ TEST(WatchReader, FindsTheSameEventsHoweverTheBytesAreCutAndSurvivesDamage) {
 std::string protobuf_list(const std::vector<std::uint64_t>& ids, const std::string& next = "") {
   std::string list = message(1, message(2, "20") + message(3, next));
   for (const std::uint64_t id : ids) {
-    list +=
-        message(2, message(1, message(5, Uid{0, id}.text())) + message(2, std::string(200, 'x')));
+    list += message(2, message(1, message(5, Uid{0, id}.text()) + message(6, "7")) +
+                           message(2, std::string(200, 'x')));
   }
   return std::string("k8s\0", 4) + message(1, "kind") + message(2, list);
 }
@@ -301,7 +301,7 @@ TEST_F(Mocked, ALongListIsAskedOfTheCacheAndPagedIfThatFails) {
   });
   wire = Wire::kProtobuf;
   expect_story("+1 stale +2 fresh", 6);
-  EXPECT_EQ(parameter(2, "resourceVersion"), "20");  // That of the first page.
+  EXPECT_EQ(parameter(2, "resourceVersion"), "7");  // The first page's newest object.
   EXPECT_EQ(parameter(2, "limit"), "");
   EXPECT_EQ(parameter(4, "continue"), "more");
 }
