@@ -124,6 +124,8 @@ void Trial::measure_burst(const std::string& name, bool with_rules) {
   note({name, to_seconds(orders.last - began), "s", !ended});
   note({name + ", CPU", to_seconds(used), "s", !ended});
   note({name + ", price", orders.price / requested, "x requests", !ended});
+  // The room on existing nodes explains a few per cent at most, so pods were left without a node.
+  if (ended && orders.price < 0.9 * requested) progress("{}", process_->tail(40));
 }
 
 void Trial::measure_churn() {
