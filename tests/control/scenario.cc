@@ -91,6 +91,7 @@ void Scenario::configure(const Command& command) {
 void Scenario::stop(Command& command) {
   sim_.bellows.stop();
   if (command.has("forgetting")) sim_.bellows.stored.reset();
+  command.read("clock-ahead", sim_.bellows.clock_error);
   is_down_ = command.subject() == "stops";
 }
 

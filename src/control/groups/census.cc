@@ -35,9 +35,13 @@ Census::Setbacks Census::take(const Group& group, const Conditions& conditions) 
     Member member{instance, node_of(instance, conditions.cluster)};
     member.standing = judge(member, history, conditions);
     member.usable_since = history.usable_since;
+    member.is_newcomer = history.registered_at && !history.has_settled;
+    if (member.standing == kReady) last_arrival_ = std::max(last_arrival_, member.usable_since);
 
     const bool was_arriving = history.standing == kAwaited || history.standing == kStarting;
-    if (member.standing == kFailed && history.standing != kFailed) {
+    const bool failed_to_start =
+        was_arriving && member.standing == kUnready && instance.state == InstanceState::kFailed;
+    if (failed_to_start || (member.standing == kFailed && history.standing != kFailed)) {
       setbacks.failures.push_back(instance.failure.value_or(Error{.message = "no cause given"}));
     } else if (was_arriving && !history.was_usable &&
                (member.standing == kOverdue || member.standing == kUnready)) {
@@ -80,6 +84,7 @@ Standing Census::judge(const Member& member, History& history, const Conditions&
 Standing Census::judge_nodeless(const Instance& instance, History& history,
                                 const Conditions& conditions) {
   history.usable_since = kNever;
+  history.registered_at.reset();
   if (instance.state == InstanceState::kFailed && !instance.has_joined) return kFailed;
   const bool had_node = history.standing && (is_serving(*history.standing) || history.was_usable);
 
@@ -104,12 +109,16 @@ Standing Census::judge_node(const Member& member, History& history, const Condit
   history.waiting_since.reset();
   if (node.suspended) return kSuspended;
 
+  // Its timestamp is by the API server's clock, which may differ from ours.
+  if (history.standing ? history.standing == kAwaited : awaited_ > 0) history.registered_at = now;
+  const Instant registered = history.registered_at.value_or(node.created);
+
   // A machine that was started again still has the taint that it was stopped with.
   const bool is_held_back =
       history.booting_since && node.taint(kDeletionTaint) != nullptr && !node.preempted;
   const bool usable = conditions.readiness.is_usable(node) && !is_held_back;
   if (usable && (history.was_usable || offers_each(node, conditions.expected) ||
-                 !in_time(node.created, startup_time, now))) {
+                 !in_time(registered, startup_time, now))) {
     history.usable_since = std::min(history.usable_since, now);
     history.was_usable = true;
     history.booting_since.reset();
@@ -123,7 +132,7 @@ Standing Census::judge_node(const Member& member, History& history, const Condit
                           member.instance.state == InstanceState::kCreating;
   if (is_booting && !history.booting_since) history.booting_since = now;
   if (history.booting_since && in_time(*history.booting_since, startup_time, now)) return kStarting;
-  return !history.has_settled && in_time(node.created, startup_time, now) ? kStarting : kUnready;
+  return !history.has_settled && in_time(registered, startup_time, now) ? kStarting : kUnready;
 }
 
 // Returns how many have just run out of time.

@@ -39,6 +39,7 @@ struct Member {
   std::optional<NodeId> node;
   Standing standing = Standing::kAwaited;
   Instant usable_since = kNever;
+  bool is_newcomer = false;  // This process saw its Node appear, and has not seen it fail since.
 };
 
 // Squares one group's target with its instances and their Nodes.
@@ -83,6 +84,7 @@ class Census {
   int written_off() const { return written_off_; }
   bool has_served() const;  // Whether any of its instances has been seen usable.
   Instant next_deadline() const { return next_deadline_; }
+  Instant last_arrival() const { return last_arrival_; }  // When a node last became usable.
 
  private:
   struct History {
@@ -91,6 +93,7 @@ class Census {
     std::optional<Instant> waiting_since;  // For a Node.
     std::optional<Instant> booting_since;  // For an old Node to be usable again.
     std::optional<Instant> joined_at;
+    std::optional<Instant> registered_at;  // If this process saw its Node appear.
     Instant usable_since = kNever;
     bool was_usable = false;
     bool has_settled = false;  // It was usable for so long that losing that is a fault.
@@ -112,6 +115,7 @@ class Census {
   int written_off_ = 0;
   std::optional<Instant> unfilled_since_;
   Instant waking_until_;
+  Instant last_arrival_;
   Instant next_deadline_ = kNever;
 };
 

@@ -133,6 +133,7 @@ bool Fleet::refresh() {
   for (auto& [id, group] : groups_) {
     while (turn_.reached(group.schedule_changes_at)) resolve(group);
     if (turn_.reached(group.census.next_deadline())) touch(id);
+    if (group.is_managed() && turn_.reached(group.forecast.changes_at())) touch(id);
   }
   for (const GrowthFailed& failure : growth_failures_) touch(failure.group);
   if (dirty_.empty() && !totals_dirty_) return false;
@@ -296,6 +297,7 @@ void Fleet::total_up() {
 
   NodeCounts& counts = totals_.nodes;
   const Placement& placement = cluster_.placement();
+  int failed = 0;
   holders_.clear();
   for (const auto& [id, group] : groups_) {
     NodeCounts own = group.census.node_counts();
@@ -307,6 +309,9 @@ void Fleet::total_up() {
     counts += own;
     for (const Member& member : group.census.members()) {
       if (!member.node) continue;
+      if (group.hold != Hold::kStopped && member.standing == Standing::kUnready &&
+          member.instance.state == InstanceState::kFailed)
+        ++failed;
       holders_[*member.node].push_back(id);
       (is_serving(member.standing) ? totals_.serving : totals_.departing).push_back(*member.node);
     }
@@ -338,7 +343,8 @@ void Fleet::total_up() {
     totals_.has_anonymous_node |=
         usable && node.provider_id.empty() && node.labels.find(kControlPlaneLabel) == nullptr;
   }
-  totals_.healthy = !too_many_unready(counts.unready, counts.registered());
+  // A machine that the cloud says has failed is its group's trouble, and no sign of a wider one.
+  totals_.healthy = !too_many_unready(counts.unready - failed, counts.registered() - failed);
 }
 
 bool Fleet::too_many_unready(int unready, int of) const {

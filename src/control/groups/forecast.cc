@@ -16,8 +16,10 @@ constexpr Duration kClockSlack = 2s;
 // A taint or a missing device that shows later than this is one node's trouble.
 constexpr Duration kFirstImpression = 1min;
 
-// To a process that has just started, every node has just become usable.
 constexpr Duration kLongestStart = 15min;
+
+// Someone may have tainted all of a group's nodes by hand, and only a new node can show that.
+constexpr Duration kLongestHearsay = 24h;
 
 bool states_size(const NodeTemplate& definition) {
   const auto has = [&](auto field) {
@@ -126,14 +128,18 @@ void Forecast::learn(const NodeTemplate& definition, std::span<const Member> mem
   for (const Member& member : members) {
     if (member.standing != Standing::kReady) continue;
     const Node& node = placement.node(*member.node);
-    const bool is_new = sources.now < after(member.usable_since, kFirstImpression) &&
-                        sources.now < after(node.created, kLongestStart);
+    // To a process that has just started, every node has just become usable.
+    const bool came_unseen = learned_ && node.created >= after(learned_->at, 1min) &&
+                             sources.now < after(node.created, kLongestStart);
+    const bool is_new = (member.is_newcomer || came_unseen) &&
+                        sources.now < after(member.usable_since, kFirstImpression);
     if (is_typical(node, definition) && (is_new || is_as_learned(node, sources.readiness))) {
       typical.push_back(*member.node);
     }
   }
   // A taint that one node showed may have been put there by hand. The next node will tell.
-  trusts_taints_ = !typical.empty() || !learned_ || learned_->sole_witness.empty();
+  trusts_taints_ = !typical.empty() || !learned_ ||
+                   (learned_->sole_witness.empty() && sources.now < hearsay_ends());
   if (typical.empty()) return;
 
   const NodeId newest = std::ranges::max(typical, {}, [&](NodeId id) {
@@ -162,6 +168,17 @@ void Forecast::learn(const NodeTemplate& definition, std::span<const Member> mem
   }
   seen.sole_witness = sole_witness(seen, node, typical.size());
   learned_ = std::move(seen);
+}
+
+Instant Forecast::hearsay_ends() const { return after(learned_->at, kLongestHearsay); }
+
+Instant Forecast::changes_at() const {
+  return learned_ && trusts_taints_ && !learned_->taints.empty() ? hearsay_ends() : kNever;
+}
+
+bool Forecast::is_as_made(const Node& node, const Readiness& readiness) const {
+  return !node.cordoned && is_as_learned(node, readiness) &&
+         (!learned_ || learned_->sole_witness != node.name);
 }
 
 NodeName Forecast::sole_witness(const LearnedNode& seen, const Node& node,

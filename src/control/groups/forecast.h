@@ -32,6 +32,12 @@ class Forecast {
   // A starting node as it will be, with the daemons that it does not run yet.
   PredictedNode once_ready(NodeId id, const Cluster& cluster, const Readiness& readiness) const;
 
+  // When time alone calls for an update.
+  Instant changes_at() const;
+
+  // Whether nobody has cordoned or tainted it, and it has lost no device.
+  bool is_as_made(const Node& node, const Readiness& readiness) const;
+
   const std::optional<LearnedNode>& learned() const { return learned_; }
   const Legacy& legacy() const { return legacy_; }
   void recall(std::optional<LearnedNode> learned, Legacy legacy);
@@ -39,6 +45,7 @@ class Forecast {
  private:
   void learn(const NodeTemplate& definition, std::span<const Member> members,
              const Sources& sources);
+  Instant hearsay_ends() const;
   NodeName sole_witness(const LearnedNode& seen, const Node& node, std::size_t peers) const;
   bool is_typical(const Node& node, const NodeTemplate& definition) const;
   bool is_as_learned(const Node& node, const Readiness& readiness) const;
