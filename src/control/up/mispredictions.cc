@@ -31,40 +31,69 @@ void Mispredictions::bought(const Shape& shape, const GroupId& group) {
   records_[shape].purchases.try_emplace(group, turn_.now());
 }
 
-std::optional<std::string> Mispredictions::hold(const Shape& shape) {
-  const auto found = records_.find(shape);
+std::optional<Mispredictions::Hold> Mispredictions::hold(const Waiting& pods) {
+  const auto found = records_.find(pods.shape);
   if (found == records_.end()) return std::nullopt;
   Record& record = found->second;
+  review(pods.shape, record);
+  if (record.miss.empty()) return std::nullopt;
 
+  const auto because = [&](const std::string& buying) {
+    return fmt::format("{}; buying for it {}", record.miss, buying);
+  };
+  if (record.held_until == kNever) {
+    return Hold{.why = because("has stopped until a group's definition changes")};
+  }
+  if (turn_.now() < record.held_until) {
+    return Hold{.why = because("resumes at " + format_time(record.held_until))};
+  }
+  const int allowed = seats_for(pods) + 1;
+  if (allowed >= pods.count()) return std::nullopt;
+  return Hold{allowed, because("resumes once a new node has taken such a pod")};
+}
+
+void Mispredictions::review(const Shape& shape, Record& record) {
   std::optional<std::string> miss;
+  bool is_taken = false;
   std::erase_if(record.purchases, [&](const auto& purchase) {
-    const TrackedGroup* group = fleet_.find(purchase.first);
+    const auto& [id, since] = purchase;
+    const TrackedGroup* group = fleet_.find(id);
     if (group == nullptr) return true;
     // A group that keeps growing may always have a node on its way, so the wait has an end.
     const bool owes_nodes = group->ordered || group->census.arriving() > 0;
-    if (owes_nodes && turn_.now() < after(purchase.second, group->settings.values.provision_time))
-      return false;
-    if (!miss) miss = judge(shape, *group, purchase.second);
-    return !owes_nodes || miss.has_value();
+    const bool may_wait =
+        owes_nodes && turn_.now() < after(since, group->settings.values.provision_time);
+    Verdict verdict = judge(shape, *group, since);
+    if (may_wait && !verdict.is_final) return false;
+    is_taken |= verdict.is_taken;
+    if (!miss) miss = verdict.miss;
+    return !owes_nodes || verdict.is_taken || verdict.miss.has_value();
   });
   if (miss) {
     const bool is_last = std::cmp_greater_equal(record.strikes, kWaits.size());
     record.held_until = is_last ? kNever : turn_.now() + kWaits.at(record.strikes);
-    record.why = fmt::format("{}; buying for it {}", *miss,
-                             is_last ? "has stopped until a group's definition changes"
-                                     : "resumes at " + format_time(record.held_until));
+    record.miss = *miss;
     ++record.strikes;
+  } else if (is_taken) {
+    record.miss.clear();
   }
-  return turn_.now() < record.held_until ? std::optional(record.why) : std::nullopt;
 }
 
 // A new node that other pods merely filled first is no misprediction, and nor is one that the cloud
 // is taking back or that has taught the forecast better.
-std::optional<std::string> Mispredictions::judge(const Shape& shape, const TrackedGroup& group,
-                                                 Instant since) {
+Mispredictions::Verdict Mispredictions::judge(const Shape& shape, const TrackedGroup& group,
+                                              Instant since) {
+  if (group.census.last_arrival() < since) return {};
   Placement& placement = cluster_.placement();
   Fit fit(cluster_, placement);
-  std::optional<std::string> miss;
+  std::set<Symbol> promised_zones;
+  for (const PredictedNode& next : group.forecast.next()) {
+    const Trial trial(placement);
+    if (fit.fits(shape, add_predicted(placement, next)))
+      promised_zones.insert(next.node.labels.get(kZoneLabel));
+  }
+
+  Verdict verdict;
   for (const Member& member : group.census.members()) {
     if (member.standing != Standing::kReady || member.usable_since < since) continue;
     if (placement.node(*member.node).preempted) continue;
@@ -77,15 +106,28 @@ std::optional<std::string> Mispredictions::judge(const Shape& shape, const Track
       }
     }
     const std::optional<Refusal> refusal = fit.refusal(shape, *member.node);
-    if (!refusal) return std::nullopt;
-    miss = fmt::format("node {} was bought for it from group {} and does not take it: {}",
-                       placement.node(*member.node).name, group.id(), refusal->reason);
+    if (!refusal) return {.is_taken = true, .is_final = true};
+    if (promised_zones.empty()) continue;
+    const Node& node = placement.node(*member.node);
+    verdict.miss = fmt::format("node {} was bought for it from group {} and does not take it: {}",
+                               node.name, group.id(), refusal->reason);
+    verdict.is_final |= promised_zones.contains(node.labels.get(kZoneLabel));
   }
-  const bool still_promised = std::ranges::any_of(group.forecast.next(), [&](const auto& next) {
-    const Trial trial(placement);
-    return fit.fits(shape, add_predicted(placement, next));
-  });
-  return still_promised ? miss : std::nullopt;
+  return verdict;
+}
+
+// On the nodes that are there. Pods that the scheduler leaves off them must not use up the one try.
+int Mispredictions::seats_for(const Waiting& pods) {
+  Placement& placement = cluster_.placement();
+  const Trial trial(placement);
+  Fit fit(cluster_, placement);
+  int seats = 0;
+  for (; seats < pods.count(); ++seats) {
+    const std::optional<NodeId> host = fit.find(pods.shape, [](NodeId) { return true; });
+    if (!host) break;
+    placement.add_pod(*host, pods.shape);
+  }
+  return seats;
 }
 
 void Mispredictions::keep_only(std::span<const Waiting> waiting) {

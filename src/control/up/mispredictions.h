@@ -12,15 +12,21 @@
 
 namespace bellows {
 
-// When the nodes bought for a shape turn out not to take it, buying for it slows, then stops.
+// When the nodes bought for a shape turn out not to take it, buying for it slows to one node at
+// a time, then stops.
 class Mispredictions {
  public:
   Mispredictions(Cluster& cluster, Fleet& fleet, Turn& turn);
 
   void bought(const Shape& shape, const GroupId& group);
 
-  // Why nothing may be bought for the shape now, if so.
-  std::optional<std::string> hold(const Shape& shape);
+  struct Hold {
+    int except = 0;  // How many of the pods may be planned for all the same.
+    std::string why;
+  };
+
+  // None if nodes may be bought for all of them.
+  std::optional<Hold> hold(const Waiting& pods);
 
   // Forgets the shapes that no longer wait.
   void keep_only(std::span<const Waiting> waiting);
@@ -35,10 +41,19 @@ class Mispredictions {
     std::map<GroupId, Instant> purchases;  // Those whose nodes have yet to be judged.
     int strikes = 0;
     Instant held_until;
-    std::string why;
+    std::string miss;  // The last, until a new node has taken the shape.
   };
 
-  std::optional<std::string> judge(const Shape& shape, const TrackedGroup& group, Instant since);
+  // On the nodes that a group has delivered since a purchase.
+  struct Verdict {
+    bool is_taken = false;
+    std::optional<std::string> miss;
+    bool is_final = false;  // Those still to come can be no better.
+  };
+
+  void review(const Shape& shape, Record& record);
+  Verdict judge(const Shape& shape, const TrackedGroup& group, Instant since);
+  int seats_for(const Waiting& pods);
 
   Cluster& cluster_;
   Fleet& fleet_;

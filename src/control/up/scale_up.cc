@@ -230,12 +230,17 @@ void ScaleUp::buy(std::vector<Waiting> waiting, Market& market,
 }
 
 void ScaleUp::hold_mispredicted(std::vector<Waiting>& waiting) {
-  std::erase_if(waiting, [&](const Waiting& pods) {
-    const std::optional<std::string> why = mispredictions_.hold(pods.shape);
-    if (why) tell_unhelped(pods.pods, *why);
-    if (why) last_plan_.push_back({.pods = uids_of(pods), .why_unhelped = *why, .is_held = true});
-    return why.has_value();
-  });
+  for (Waiting& pods : waiting) {
+    const std::optional<Mispredictions::Hold> hold = mispredictions_.hold(pods);
+    if (!hold) continue;
+    const int kept = std::min(hold->except, static_cast<int>(pods.pods.size()));
+    const Waiting held{.pods = {pods.pods.begin() + kept, pods.pods.end()}};
+    tell_unhelped(held.pods, hold->why);
+    last_plan_.push_back({.pods = uids_of(held), .why_unhelped = hold->why, .is_held = true});
+    pods.pods.resize(kept);
+    pods.foreseen = hold->except - kept;
+  }
+  std::erase_if(waiting, [](const Waiting& pods) { return pods.count() == 0; });
 }
 
 void ScaleUp::set_misfits_aside(std::vector<Waiting>& waiting) {
