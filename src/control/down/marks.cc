@@ -33,8 +33,9 @@ void Marks::want(const Node& node, Mark mark, Instant since) {
 
 void Marks::sweep(const Node& node) {
   if (mark_on(node) == Mark::kNone) return;
-  entries_.try_emplace(node.name,
-                       Entry{.node = node.ref(), .is_leftover = mark_on(node) == Mark::kDeleting});
+  const Entry leftover{.node = node.ref(), .is_leftover = mark_on(node) == Mark::kDeleting};
+  const Entry& entry = entries_.try_emplace(node.name, leftover).first->second;
+  if (entry.wanted == Mark::kCandidate) want(node, Mark::kNone, turn_.now());
 }
 
 std::optional<Result<>> Marks::deletion_taint(const NodeName& node) const {

@@ -20,7 +20,7 @@ class Marks {
   // The node's machine is going, so its marks stay as they are.
   void abandon(const NodeName& node) { entries_.erase(node); }
 
-  // Lifts any mark that is on the node without our wanting it, such as an earlier process's.
+  // The node is neither going nor a candidate, so any mark is lifted, such as an earlier process's.
   void sweep(const Node& node);
 
   // The outcome of writing the deletion taint, once there is one.

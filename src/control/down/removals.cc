@@ -17,6 +17,7 @@ constexpr Duration kPatience = 2min;
 constexpr Duration kSiblingWait = 300ms;
 
 constexpr Duration kReturnerMemory = 24h;
+constexpr Duration kRefusalMemory = 1h;
 
 constexpr int kMostRefusals = 3;
 constexpr Duration kRetryAfter = 2s;
@@ -41,13 +42,17 @@ Removals::Removals(Cluster& cluster, Fleet& fleet, Orders& orders, Marks& marks,
              std::bind_front(&Removals::first_wave, this)} {}
 
 void Removals::begin(const Fleet::Membership& membership, RemovalKind kind) {
-  const Node& node = cluster_.placement().node(*membership.member->node);
+  const Node& node =
+      *cluster_.shared_node(*membership.member->node);  // No rehearsal has closed it.
   const GroupId& group = membership.group->id();
+  const bool is_ready = membership.member->standing == Standing::kReady;
+  const bool is_as_made = membership.group->forecast.is_as_made(node, fleet_.readiness());
   entries_.emplace(node.name, Entry{.removal = Removal(means_, node, kind),
                                     .node = node.ref(),
                                     .group = group,
                                     .instance = membership.member->instance.id,
-                                    .was_ready = membership.member->standing == Standing::kReady});
+                                    .was_ready = is_ready,
+                                    .is_reusable = is_ready && is_as_made});
   membership.group->drained.insert(membership.member->instance.id);
   if (kind != RemovalKind::kPreemption) history_[group].began = turn_.now();
 }
@@ -147,14 +152,14 @@ void Removals::order_batch(TrackedGroup& group, const std::vector<NodeName>& sib
   }
   if (batch.empty()) return;
 
-  // A broken machine is not worth keeping.
+  // A machine that would come back broken, cordoned or tainted is not worth keeping.
   RemoveInstances order{.group = group.id(), .floor = settings.min};
   order.stop_only =
       settings.scale_down_mode == ScaleDownMode::kDeallocate && group.report.can_stop_instances;
-  const auto was_ready = [&](const NodeName& name) { return entries_.at(name).was_ready; };
-  if (order.stop_only && !std::ranges::all_of(batch, was_ready)) {
+  const auto is_reusable = [&](const NodeName& name) { return entries_.at(name).is_reusable; };
+  if (order.stop_only && !std::ranges::all_of(batch, is_reusable)) {
     order.stop_only = false;
-    std::erase_if(batch, was_ready);
+    std::erase_if(batch, is_reusable);
     turn_.step_again();
   }
   for (const NodeName& name : batch) {
@@ -174,10 +179,12 @@ void Removals::order_ended(const NodeName& name, const Outcome& outcome) {
     entry.may_land_until = group->unsure_until;
   }
   if (outcome || is_gone(entry)) {
+    history_[entry.group].refused.reset();
     conclude(name);
   } else if (is_passing(outcome.error()) && ++entry.refusals < kMostRefusals) {
     entry.removal.look_again(turn_.now() + kRetryAfter);
   } else {
+    history_[entry.group].refused = turn_.now();
     turn_.count({.of = Tally::Of::kErrors, .reason = "cloudProviderError"});
     abort(name, {"its machine could not be removed: " + outcome.error().message, true});
   }
@@ -259,6 +266,12 @@ std::set<ScopedName> Removals::returners() {
   return owners;
 }
 
+bool Removals::is_refused(const GroupId& group) const {
+  const auto found = history_.find(group);
+  return found != history_.end() && found->second.refused &&
+         turn_.now() < *found->second.refused + kRefusalMemory;
+}
+
 int Removals::count(std::optional<RemovalKind> kind) const {
   return static_cast<int>(std::ranges::count_if(entries_, [&](const auto& entry) {
     const RemovalKind own = entry.second.removal.kind();
@@ -287,6 +300,13 @@ void Removals::for_each(absl::FunctionRef<void(NodeId, const Drain&)> visit) con
 
 void Removals::rehearse(Rehearsal& rehearsal, std::optional<NodeId> except) const {
   for (const NodeId id : fleet_.totals().departing) rehearsal.close(id);
+  // A node may be Ready before it can take the pods that it was bought for.
+  for (const auto& [id, group] : fleet_.groups()) {
+    if (group.census.count(Standing::kStarting) == 0) continue;
+    for (const Member& member : group.census.members()) {
+      if (member.standing == Standing::kStarting) rehearsal.close(*member.node);
+    }
+  }
   for (const auto& [name, entry] : entries_) {
     if (const std::optional<NodeId> id = cluster_.find_node(entry.node.uid)) rehearsal.close(*id);
   }

@@ -17,10 +17,11 @@ namespace bellows {
 // in batches.
 class Removals {
  public:
-  // When a removal from a group last began, and last failed.
+  // When a removal from a group last began, last failed, and last failed at the provider.
   struct History {
     std::optional<Instant> began;
     std::optional<Instant> failed;
+    std::optional<Instant> refused;  // None once another has succeeded.
   };
 
   struct Ended {
@@ -53,7 +54,7 @@ class Removals {
 
   void for_each(absl::FunctionRef<void(NodeId, const Drain&)> visit) const;
 
-  // Closes the nodes that are going, and holds room for their pods and for those that wait.
+  // Closes the nodes that are going or starting, and holds room for the pods that leave or wait.
   void rehearse(Rehearsal& rehearsal, std::optional<NodeId> except = std::nullopt) const;
 
   // The nodes whose removal has ended, one way or the other, since this was last asked.
@@ -61,6 +62,9 @@ class Removals {
 
   // Controllers whose pods have lately come back to a node that they were evicted from.
   std::set<ScopedName> returners();
+
+  // Whether the provider has lately failed to remove one of the group's machines.
+  bool is_refused(const GroupId& group) const;
 
   const std::map<GroupId, History>& history() const { return history_; }
   Instant last_drain() const { return last_drain_; }
@@ -72,6 +76,7 @@ class Removals {
     GroupId group;
     InstanceId instance;
     bool was_ready = true;
+    bool is_reusable = true;  // If it were stopped and started again, it would take pods.
     bool is_ordered = false;
     bool has_waited_for_batch = false;
     int refusals = 0;

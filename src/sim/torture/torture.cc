@@ -34,6 +34,15 @@ void narrate(World& world) {
            }});
 }
 
+void explain_node(World& world, const NodeName& name) {
+  const auto reply =
+      world.sim.bellows.explain({.about = explain::Question::About::kNode, .name = name.str()});
+  if (!reply) return;
+  const auto& answer = std::get<explain::Answer>(reply->body);
+  world.say("  {}", answer.summary);
+  for (const explain::Reason& reason : answer.reasons) world.say("  {}", reason.text);
+}
+
 void show(World& world) {
   const ApiServer& api = world.sim.kubernetes.api();
   const auto names = [](const std::vector<const Pod*>& pods) {
@@ -46,6 +55,7 @@ void show(World& world) {
     for (const Taint& taint : node->taints) marks += fmt::format(" [{}]", taint.key);
     world.say("{} {}{}:{}", node->name, node->labels.get(kZoneLabel), marks,
               names(api.pods_on(node->name)));
+    if (node->taint(kCandidateTaint) != nullptr) explain_node(world, node->name);
   }
   world.say("waiting:{}", names(api.cluster().unbound_pods()));
   const Status status = world.sim.bellows.core()->status();
