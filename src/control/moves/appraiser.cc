@@ -58,6 +58,9 @@ std::expected<Prospect, Stay> Appraiser::appraise(NodeId id) const {
     return stay(kCalledOff, "its last move was called off: " + found->second.why,
                 found->second.until);
   }
+  if (context_.removals.is_refused(group.id())) {
+    return stay(kCalledOff, "the last removal from its group failed");
+  }
 
   Drain drain = assess_drain(context_.cluster.pods_on(id), context_.cluster, context_.rules, now);
   if (!drain.blockers.empty()) {

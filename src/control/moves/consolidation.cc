@@ -274,10 +274,12 @@ void Consolidation::conclude() {
               "Consolidation: done; it " + format_saving(*saving));
   }
 
-  // A move that got somewhere leaves less to do, and the next search finishes it.
-  if (why && !move_->has_moved_pods()) {
+  // A move that got somewhere leaves less to do, and the next search finishes it. One that lost its
+  // purchase keeps its notice, or each try at a failing group would put off the moves that need
+  // none.
+  if (why && !move_->has_moved_pods() && !move_->lost_its_purchase()) {
     for (const NodeName& name : move_->proposal().going) {
-      if (!move_->lost_its_purchase()) appraiser_.shelve(name, *why);
+      appraiser_.shelve(name, *why);
       drop(name);
     }
   }
