@@ -22,6 +22,7 @@ class Daemon {
         http_(http),
         client_(client),
         lease_(client, options.ns, options.lease),
+        events_(client, /*keep_repeats=*/true),
         woken_(http.loop()) {}
 
   Task<Result<>> run() {
@@ -81,6 +82,7 @@ class Daemon {
     // The fence holds even if this process is frozen, and wakes with a write ready to go.
     const auto move_fence = [this] { http_.allow_writes_until(lease_.safe_until()); };
     move_fence();
+    events_.record(lease_.became_leader());
     driver_->lead();
     co_await lease_.hold(move_fence);
 
@@ -97,6 +99,7 @@ class Daemon {
   HttpClient& http_;
   KubeClient& client_;
   Lease lease_;
+  EventRecorder events_;
   bool holds_lease_ = false;
   bool stopping_ = false;
   Signal woken_;

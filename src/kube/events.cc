@@ -11,6 +11,7 @@ constexpr std::size_t kMaxQueued = 8192;
 constexpr std::size_t kWriters = 2;  // Fewer than the lane's places: the status shares it.
 constexpr std::size_t kMaxNamePrefix = 200;
 constexpr std::size_t kMaxMessageBytes = 4096;
+constexpr int kAttempts = 12;
 constexpr std::string_view kComponent = "cluster-autoscaler";
 
 Json to_object(const KubeEvent& event, Instant at) {
@@ -33,6 +34,36 @@ Json to_object(const KubeEvent& event, Instant at) {
           {"firstTimestamp", format_time(at)},
           {"lastTimestamp", format_time(at)},
           {"count", 1}};
+}
+
+// A server that gives a reason would give it again, and hold up every other event meanwhile.
+bool went_unanswered(const Error& error) {
+  return error.kind == ErrorKind::kUnavailable && (error.code.empty() || error.code == kNotSent);
+}
+
+// An earlier attempt has landed, or the object is going with its namespace.
+bool is_harmless(const Error& error) {
+  return error.code == "AlreadyExists" || error.message.contains("is being terminated") ||
+         (error.kind == ErrorKind::kNotFound && error.message.starts_with("namespaces "));
+}
+
+// The core tells of many things only once, so an event waits out a restart of the API server. Its
+// name keeps it from being recorded twice.
+Task<Result<>> write(KubeClient& client, KubeEvent event, Instant at) {
+  const ApiCall call{
+      .verb = "create",
+      .path = {{"", "v1", "events"}, event.object.ns.empty() ? "default" : event.object.ns.str()},
+      .body = to_text(to_object(event, at)),
+      .lane = ApiCall::Lane::kReports};
+  RetryDelay delay(200ms, 30s);
+  for (int attempt = 1;; ++attempt) {
+    const auto written = co_await client.send(call);
+    if (written || is_harmless(written.error())) co_return {};
+    if (attempt == kAttempts || !went_unanswered(written.error())) {
+      co_return std::unexpected(written.error());
+    }
+    co_await client.loop().sleep(delay.next());
+  }
 }
 
 }  // namespace
@@ -68,13 +99,9 @@ Task<> EventRecorder::write_queued() {
   EventLoop& loop = client_.loop();
   co_await loop.sleep(0s);  // The writes that the event tells of go first.
   while (!queue_.empty()) {
-    const auto [at, event] = std::move(queue_.front());
+    auto [at, event] = std::move(queue_.front());
     queue_.pop_front();
-    const std::string ns = event.object.ns.empty() ? "default" : event.object.ns.str();
-    const auto written = co_await client_.send({.verb = "create",
-                                                .path = {{"", "v1", "events"}, ns},
-                                                .body = to_text(to_object(event, at)),
-                                                .lane = ApiCall::Lane::kReports});
+    const Result<> written = co_await write(client_, std::move(event), at);
     if (!written && loop.now() >= complained_at_ + kRepeatWindow) {
       complained_at_ = loop.now();
       spdlog::error("Cannot record events: {}", written.error().message);

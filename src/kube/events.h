@@ -23,7 +23,7 @@ struct KubeEvent {
 };
 
 // Writes core/v1 events in the background. They are a courtesy: when too many wait, or the server
-// refuses them, they are dropped.
+// refuses them or stays away for minutes, they are dropped.
 class EventRecorder {
  public:
   // Unless repeats are kept, each passes once in five minutes.

@@ -91,6 +91,15 @@ Task<> Lease::release() {
   if (!released) spdlog::warn("Cannot release the Lease: {}", released.error().message);
 }
 
+KubeEvent Lease::became_leader() const {
+  const Uid uid = Uid::parse(text_at(seen_, {"metadata", "uid"})).value_or(Uid());
+  return {.api_version = "coordination.k8s.io/v1",
+          .kind = "Lease",
+          .object = {uid, Symbol(path_.ns), path_.name},
+          .reason = "LeaderElection",
+          .message = options_.identity + " became leader"};
+}
+
 // One request, unless the Lease has changed since we wrote it.
 Task<Result<bool>> Lease::renew() {
   const auto written = co_await write_claim(seen_);

@@ -5,6 +5,7 @@
 
 #include "base/time.h"
 #include "kube/client.h"
+#include "kube/events.h"
 
 namespace bellows {
 
@@ -36,6 +37,9 @@ class Lease {
   // Nobody else can hold the Lease before this, with time to spare.
   Instant safe_until() const { return after(renewed_at_, options_.renew_deadline); }
   const std::string& identity() const { return options_.identity; }
+
+  // What client-go records on a Lease that it has taken.
+  KubeEvent became_leader() const;
 
  private:
   // False if someone else holds it.

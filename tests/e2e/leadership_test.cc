@@ -28,6 +28,10 @@ TEST_F(Leadership, PassesToTheStandbyWithoutWaitingForTheLeaseToRunOut) {
   EVENTUALLY(status().contains("Running"));
   Bellows& second = start_bellows(arguments);
   EVENTUALLY(second.logged("Standing by"));
+  const std::string about_the_lease =
+      "/api/v1/namespaces/kube-system/events?fieldSelector=involvedObject.uid=" +
+      uid_of(api.get(kLease)).text();
+  EVENTUALLY(to_text(api.get(about_the_lease)).contains(holder() + " became leader"));
   const Uid stored = uid_of(api.patch(kStatus, {{"data", {{"theirs", "kept"}}}}));
 
   EXPECT_EQ(first.stop(), 0);

@@ -226,6 +226,44 @@ TEST_F(Mocked, EventsPassOnceAndNeverHoldUpAScalingWrite) {
   EXPECT_TRUE(loop.run(with_timeout(loop, 20s, client->update({kThings, "", "a"}, thing(1, 1)))));
 }
 
+TEST_F(Mocked, AnEventIsRepeatedUnderOneNameOnlyWhileTheServerIsAway) {
+  serve([](int number, const auto& request, auto& response) {
+    response.status = request.body.contains("Refused") ? 500 : number < 2 ? 502 : 201;
+    response.body = response.status == 500 ? R"({"kind":"Status","reason":"InternalError"})" : "";
+  });
+  EventRecorder recorder(*client, false);
+  recorder.record({.reason = "Delayed"});
+  loop.run(recorder.flush());
+  ASSERT_EQ(server->requests().size(), 3);
+  EXPECT_EQ(server->requests().front().body, server->requests().back().body);
+
+  recorder.record({.reason = "Refused"});
+  loop.run(recorder.flush());
+  EXPECT_EQ(server->requests().size(), 4);
+}
+
+TEST_F(Mocked, AnEventInANamespaceThatIsGoingIsNoError) {
+  const std::vector<std::tuple<int, std::string, std::string>> refusals = {
+      {403, "Forbidden",
+       "unable to create new content in namespace a because it is being terminated"},
+      {404, "NotFound", R"(namespaces "a" not found)"},
+      {409, "AlreadyExists", R"(events "b" already exists)"},
+      {403, "Forbidden", "exceeded quota"}};
+  serve([&](int number, const auto&, auto& response) {
+    const auto& [status, reason, message] = refusals.at(number);
+    response.status = status;
+    response.body = to_text({{"kind", "Status"}, {"reason", reason}, {"message", message}});
+  });
+  EventRecorder recorder(*client, true);
+  testing::internal::CaptureStdout();
+  for (std::size_t i = 0; i < refusals.size(); ++i) {
+    recorder.record({});
+    loop.run(recorder.flush());
+  }
+  // Only the first error in five minutes is logged.
+  EXPECT_TRUE(testing::internal::GetCapturedStdout().contains("events: exceeded quota"));
+}
+
 std::string message(unsigned number, const std::string& content) {
   std::string bytes;
   protozero::pbf_writer(bytes).add_bytes(number, content);
