@@ -16,24 +16,36 @@ std::unexpected<Error> unknown(std::string_view why) {
                                std::string(kOutcomeUnknown)});
 }
 
+// Azure's own SDK also takes "Completed" and "Cancelled", which some services send.
+std::optional<Result<>> outcome_in(std::string_view given, const Json& document) {
+  const std::string state = lower(given);
+  if (state == "succeeded" || state == "completed") return Result<>();
+  const bool is_canceled = state == "canceled" || state == "cancelled";
+  if (state != "failed" && !is_canceled) return std::nullopt;
+  Error error = error_in(document, ErrorKind::kUnavailable);
+  if (error.message.empty()) error.message = "the operation " + state;
+  if (error.code.empty() && is_canceled) error.code = kPreempted;
+  return std::unexpected(std::move(error));
+}
+
+// For want of a status document: the resource's own state if it is given, or else the HTTP status.
+std::optional<Result<>> outcome_by_resource(const Reply& reply) {
+  const std::string_view state = text_at(reply.body, {"properties", "provisioningState"});
+  if (!state.empty()) return outcome_in(state, reply.body);
+  return reply.http.status == 202 ? std::nullopt : std::optional(Result<>());
+}
+
 }  // namespace
 
 std::optional<Result<>> outcome_of(const Json& status) {
   // Only the status decides: AKS sends an error beside the others too.
-  const std::string state = lower(text_at(status, {"status"}));
-  if (state == "succeeded") return Result<>();
-  if (state != "failed" && state != "canceled") return std::nullopt;
-  Error error = error_in(status, ErrorKind::kUnavailable);
-  if (error.message.empty()) error.message = "the operation " + state;
-  if (error.code.empty() && state == "canceled") error.code = kPreempted;
-  return std::unexpected(std::move(error));
+  return outcome_in(text_at(status, {"status"}), status);
 }
 
 Task<Result<>> follow(ArmClient& arm, Reply accepted) {
   const std::string status_url(accepted.http.header("azure-asyncoperation"));
-  const std::string url =
-      status_url.empty() ? std::string(accepted.http.header("location")) : status_url;
-  if (url.empty()) co_return accepted.http.status == 202 ? unknown("it has no URL") : Result<>();
+  std::string url = status_url.empty() ? std::string(accepted.http.header("location")) : status_url;
+  if (url.empty()) co_return outcome_by_resource(accepted).value_or(unknown("it has no URL"));
 
   // The Retry-After of a 2xx is a hint that would delay a fallback, so the budget sets the pace.
   EventLoop& loop = arm.loop();
@@ -45,7 +57,9 @@ Task<Result<>> follow(ArmClient& arm, Reply accepted) {
     const auto reply = co_await arm.send({.kind = CallKind::kPoll, .url = url});
     if (reply) {
       if (const auto outcome = outcome_of(reply->body)) co_return *outcome;
-      if (status_url.empty() && reply->http.status != 202) co_return {};
+      if (!status_url.empty()) continue;
+      if (const auto outcome = outcome_by_resource(*reply)) co_return *outcome;
+      if (const auto moved = reply->http.header("location"); !moved.empty()) url = moved;
       continue;
     }
     const Error& error = reply.error();
