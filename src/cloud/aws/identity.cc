@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::string_view kRelativeUri = "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI";
 constexpr std::string_view kFullUri = "AWS_CONTAINER_CREDENTIALS_FULL_URI";
+constexpr std::size_t kLongestChain = 32;
 
 Keys keys_in(const Environment& environment) {
   return {value_of(environment, {"AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY"}),
@@ -96,6 +97,9 @@ Result<Identity> from_profile(const Profiles& profiles, const std::string& name,
                   value("aws_session_token")};
   if (!referrers.empty() && is_whole(keys)) return Identity{keys};
   if (!referrers.insert(name).second) return invalid("source_profile leads back to {}", name);
+  if (referrers.size() > kLongestChain) {
+    return invalid("source_profile leads through over {} profiles", kLongestChain);
+  }
 
   const std::string place = "profile " + name;
   const Role role{value("role_arn"), value("role_session_name"), value("external_id"),

@@ -1,5 +1,6 @@
 #include "cloud/aws/xml.h"
 
+#include <algorithm>
 #include <climits>
 
 #include "base/text.h"
@@ -7,6 +8,11 @@
 namespace bellows::aws {
 
 Result<pugi::xml_document> parse_xml(std::string_view text) {
+  // Three bytes of text can take 64 in the tree.
+  constexpr std::ptrdiff_t kMostMarks = 4'000'000;
+  if (std::ranges::count(text, '<') + std::ranges::count(text, '=') > kMostMarks) {
+    return fail(ErrorKind::kUnavailable, "the answer has over {} tags and attributes", kMostMarks);
+  }
   pugi::xml_document document;
   const pugi::xml_parse_result parsed = document.load_buffer(text.data(), text.size());
   if (!parsed)
