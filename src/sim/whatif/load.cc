@@ -9,6 +9,7 @@ namespace {
 
 constexpr Duration kRampStep = 1min;
 constexpr double kMostReplicas = 1'000'000;
+constexpr double kMostChanges = 1'000'000;
 
 // A value over time.
 struct Curve {
@@ -142,6 +143,12 @@ void follow(const Written& written, Duration length, Load& load) {
 Result<> apply_entry(const Located& entry, World& world) {
   const Result<Written> written = read_entry(entry);
   if (!written) return std::unexpected(written.error());
+  if (const auto period = written->curve.period;
+      period && to_seconds(world.length) / to_seconds(*period) *
+                        static_cast<double>(written->curve.points.size()) >
+                    kMostChanges) {
+    return entry.mistake("with its repeats, this has over {} changes", kMostChanges);
+  }
   const bool is_wildcard = written->workload.ends_with('*');
   std::set<Symbol> counted;  // By namespace. A number of replicas is for all of a workload's loads.
   bool has_any = false;
