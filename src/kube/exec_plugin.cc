@@ -93,13 +93,11 @@ Result<std::string> output_of(const ExecPlugin& plugin, Duration limit) {
                  WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
 
-Result<ExecCredential> run_plugin(const ExecPlugin& plugin, Duration limit) {
-  const auto output = output_of(plugin, limit);
-  if (!output) return std::unexpected(output.error());
-  const auto answer = parse_json(*output);
+Result<ExecCredential> read_exec_credential(std::string_view output, std::string_view api_version) {
+  const auto answer = parse_json(output);
   if (!answer) return within("its output", answer.error());
-  if (text_at(*answer, {"apiVersion"}) != plugin.api_version) {
-    return invalid("its output is not an ExecCredential of {}", plugin.api_version);
+  if (text_at(*answer, {"apiVersion"}) != api_version) {
+    return invalid("its output is not an ExecCredential of {}", api_version);
   }
 
   const Json& status = value_at(*answer, {"status"});
@@ -115,6 +113,12 @@ Result<ExecCredential> run_plugin(const ExecPlugin& plugin, Duration limit) {
     credential.expires = *expires;
   }
   return credential;
+}
+
+Result<ExecCredential> run_plugin(const ExecPlugin& plugin, Duration limit) {
+  const auto output = output_of(plugin, limit);
+  if (!output) return std::unexpected(output.error());
+  return read_exec_credential(*output, plugin.api_version);
 }
 
 }  // namespace bellows

@@ -19,7 +19,9 @@ struct ExecCredential {
 // ours.
 Result<std::string> output_of(const ExecPlugin& plugin, Duration limit);
 
-// The same, with its output read as an ExecCredential.
+Result<ExecCredential> read_exec_credential(std::string_view output, std::string_view api_version);
+
+// The two together.
 Result<ExecCredential> run_plugin(const ExecPlugin& plugin, Duration limit = 60s);
 
 }  // namespace bellows

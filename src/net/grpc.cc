@@ -92,7 +92,9 @@ std::string status_message(std::string_view text) {
   return plain;
 }
 
-Result<std::string> message_in(const HttpResponse& response) {
+}  // namespace
+
+Result<std::string> read_grpc_message(const HttpResponse& response) {
   const Result<std::int64_t> number = parse_integer(response.header("grpc-status"));
   if (!number || *number < 0 || *number >= std::ssize(kStatuses)) {
     return fail(ErrorKind::kUnavailable, "the answer (HTTP {}) has no gRPC status",
@@ -110,8 +112,6 @@ Result<std::string> message_in(const HttpResponse& response) {
   }
   return body.substr(kPrefixBytes);
 }
-
-}  // namespace
 
 GrpcChannel::GrpcChannel(HttpClient& http, GrpcTarget target, std::string url)
     : http_(http), target_(std::move(target)), url_(std::move(url)) {}
@@ -156,7 +156,7 @@ Task<Result<std::string>> GrpcChannel::call(std::string method, std::string mess
                            .timeout = target_.timeout,
                            .passes_fence = access == Access::kRead});
   if (!response) co_return std::unexpected(response.error());
-  co_return message_in(*response);
+  co_return read_grpc_message(*response);
 }
 
 }  // namespace bellows

@@ -21,6 +21,9 @@ struct GrpcTarget {
 // The code of an Error when the server lacks the method.
 inline constexpr std::string_view kUnimplemented = "Unimplemented";
 
+// The message of a unary call's answer, or its status as an error.
+Result<std::string> read_grpc_message(const HttpResponse& response);
+
 // Unary gRPC calls to one server. It must outlive its calls.
 class GrpcChannel {
  public:

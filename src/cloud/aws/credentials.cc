@@ -28,16 +28,6 @@ Result<Keys> checked(Keys keys, std::string_view expiration) {
   return keys;
 }
 
-Result<Keys> parse_keys(const Result<std::string>& text, std::string_view token_name) {
-  if (!text) return std::unexpected(text.error());
-  const auto json = parse_json(*text);
-  if (!json) return invalid("the answer is not JSON");
-  return checked(
-      {std::string(text_at(*json, {"AccessKeyId"})),
-       std::string(text_at(*json, {"SecretAccessKey"})), std::string(text_at(*json, {token_name}))},
-      text_at(*json, {"Expiration"}));
-}
-
 Result<Keys> from(std::string_view source, const Result<Keys>& keys) {
   return keys ? keys : within(source, keys.error());
 }
@@ -52,6 +42,16 @@ ExecPlugin program_of(const std::string& command_line) {
 }
 
 }  // namespace
+
+Result<Keys> parse_keys(const Result<std::string>& text, std::string_view token_name) {
+  if (!text) return std::unexpected(text.error());
+  const auto json = parse_json(*text);
+  if (!json) return invalid("the answer is not JSON");
+  return checked(
+      {std::string(text_at(*json, {"AccessKeyId"})),
+       std::string(text_at(*json, {"SecretAccessKey"})), std::string(text_at(*json, {token_name}))},
+      text_at(*json, {"Expiration"}));
+}
 
 Credentials::Credentials(HttpClient& http, Wire& wire, const Config& config)
     : http_(http), wire_(wire), config_(config), keys_(http.loop(), [this] { return renew(); }) {}

@@ -5,6 +5,9 @@
 
 namespace bellows::aws {
 
+// What an agent or a credential_process has answered. They name the session token differently.
+Result<Keys> parse_keys(const Result<std::string>& text, std::string_view token_name);
+
 // Gets keys for the configured identity, and renews them before they expire.
 class Credentials {
  public:

@@ -88,6 +88,8 @@ std::optional<Duration> read_time(const Reader& options, const TimeOption& time)
   return part(time.older_field, 1).value_or(0) * 1ns;
 }
 
+}  // namespace
+
 ChosenOptions read_options(const Reader& reply, const GroupOptions& defaults) {
   constexpr Field kOptions{1, "nodeGroupAutoscalingOptions"};
   if (!reply.has(kOptions)) return {};
@@ -131,7 +133,12 @@ Instance read_instance(const Reader& in) {
   return instance;
 }
 
-}  // namespace
+Node read_template_node(const Reader& reply) {
+  constexpr Field kNode{2, "nodeBytes"};
+  const Reader node = reply.child(reply.has(kNode) ? kNode : Field(1, "nodeInfo"));
+  const Reader metadata = node.child(kMetadata);
+  return read_node({node, metadata, {.name = std::string(metadata.text(kName))}});
+}
 
 Task<Result<>> Plugin::call(std::string_view method, Call kind, ProtoMessage request,
                             std::function<void(const Reader&, std::string_view)> read) {
@@ -230,13 +237,7 @@ Task<Result<std::vector<Instance>>> Plugin::instances(const GroupId& id) {
 }
 
 Task<Result<Node>> Plugin::template_node(const GroupId& id) {
-  return ask<Node>(
-      "NodeGroupTemplateNodeInfo", Call::kOptional, about(id), [](const Reader& reply) {
-        constexpr Field kNode{2, "nodeBytes"};
-        const Reader node = reply.child(reply.has(kNode) ? kNode : Field(1, "nodeInfo"));
-        const Reader metadata = node.child(kMetadata);
-        return read_node({node, metadata, {.name = std::string(metadata.text(kName))}});
-      });
+  return ask<Node>("NodeGroupTemplateNodeInfo", Call::kOptional, about(id), read_template_node);
 }
 
 Task<Result<ChosenOptions>> Plugin::options(const GroupId& id, GroupOptions defaults) {

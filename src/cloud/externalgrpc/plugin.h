@@ -37,6 +37,10 @@ struct ChosenOptions {
   bool is_all_or_nothing = false;
 };
 
+ChosenOptions read_options(const Reader& reply, const GroupOptions& defaults);
+Instance read_instance(const Reader& in);
+Node read_template_node(const Reader& reply);
+
 // The calls of upstream's CloudProvider service. Errors name the call. An optional call that the
 // plug-in lacks succeeds, with nothing.
 class Plugin {
