@@ -4,16 +4,23 @@
 #include "cloud/azure/discovery.h"
 #include "cloud/azure/errors.h"
 #include "cloud/azure/node_template.h"
+#include "cloud/azure/operation.h"
 #include "cloud/azure/quotas.h"
 #include "cloud/clusterapi/discovery.h"
 #include "cloud/clusterapi/node_template.h"
 #include "cloud/common/node_specs.h"
+#include "cloud/common/oauth.h"
 #include "tests/fuzz/targets.h"
 
 namespace bellows::fuzz {
 namespace {
 
 bool node_specs(const std::string& input) { return parse_node_specs(lines_of(input)).has_value(); }
+
+bool token(const std::string& input) {
+  require(!read_token({.status = 400, .body = input}, Instant(1h)), "a refusal is no token");
+  return read_token({.status = 200, .body = input}, Instant(1h)).has_value();
+}
 
 bool azure_config(const std::string& input) {
   return azure::load_config(file_with(input), {}).has_value();
@@ -30,6 +37,7 @@ bool azure_reply(const std::string& input) {
   azure::remaining_in(azure::error_of({.status = 409, .body = input}).message);
   const Result<Json> json = parse_json(input);
   if (!json) return false;
+  azure::outcome_of(*json);
   azure::parse_vm(*json);
   const azure::ManagedCluster cluster = azure::parse_cluster(*json);
   const azure::Definition definition = azure::parse_scale_set(*json);
@@ -81,7 +89,8 @@ constexpr const char* kSku =
 "capabilities": [{"name": "vCPUs", "value": "4"}, {"name": "MemoryGB", "value": "16.5"},
 {"name": "GPUs", "value": "1"}, {"name": "MaxDataDiskCount", "value": "8"}]})";
 
-constexpr const char* kRefusal = R"({"error": {"code": "OperationNotAllowed", "message":
+constexpr const char* kRefusal =
+    R"({"status": "Failed", "error": {"code": "OperationNotAllowed", "message":
 "exceeding approved quota. Current Limit: 10, Current Usage: 8, Additional Required: 4"}})";
 
 constexpr const char* kMachineGroup = R"({"metadata": {"name": "md", "namespace": "default",
@@ -104,6 +113,9 @@ constexpr const char* kMachineGroup = R"({"metadata": {"name": "md", "namespace"
 std::vector<Target> cloud_targets() {
   return {
       {"node-specs", node_specs, {"1:5:web\n0:9:a:b"}},
+      {"oauth-token",
+       token,
+       {R"({"access_token": "t", "expires_on": "1767366245", "error": "e"})"}},
       {"azure-config", azure_config, {kAzureConfig}},
       {"azure-discovery", azure_discovery, {"label:team=a,min=1,max=5"}},
       {"azure-reply", azure_reply, {kScaleSet, kVm, kSku, kRefusal}},

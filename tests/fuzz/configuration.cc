@@ -3,12 +3,16 @@
 #include "cli/flags/configuration.h"
 
 #include "base/quantity.h"
+#include "base/week.h"
 #include "cli/addon/addon.h"
 #include "daemon/config/priorities.h"
 #include "daemon/config/rules.h"
 #include "daemon/report/memory_codec.h"
+#include "daemon/ui/routes.h"
+#include "kube/exec_plugin.h"
 #include "kube/kubeconfig.h"
 #include "net/audience.h"
+#include "net/encoding.h"
 #include "net/file.h"
 #include "net/retry.h"
 #include "tests/fuzz/targets.h"
@@ -67,6 +71,21 @@ bool schedule(const std::string& input) {
   return parsed.has_value();
 }
 
+bool weekly_hours(const std::string& input) {
+  const Result<WeeklyHours> hours = parse_weekly_hours(input);
+  if (!hours) return false;
+  const Result<WeeklyHours> shown = parse_weekly_hours(format_weekly_hours(*hours));
+  require(shown.has_value(), "what is shown can be read");
+
+  const TimeZone zone{"Europe/Berlin"};
+  const Instant now = parse_time("2026-03-29T00:30:00Z").value();  // The clocks go forward soon.
+  const Instant next = hours->next_change(now, zone);
+  require(next > now && shown->next_change(now, zone) == next, "the next change is ahead");
+  require(next == kNever || hours->contains(next - 1ns, zone) == hours->contains(now, zone),
+          "nothing changes before it");
+  return true;
+}
+
 bool rules(const std::string& input) {
   const auto parsed = parse_rules(input);
   if (parsed) resolve_settings({.id = GroupId("web"), .tags = {{"team", "a"}}}, {}, {}, *parsed);
@@ -92,6 +111,24 @@ bool kubeconfig(const std::string& input) {
     }
   }
   return read_access({.kubeconfig = file_with(input)}).has_value();
+}
+
+bool exec_credential(const std::string& input) {
+  return read_exec_credential(input, "v1").has_value();
+}
+
+bool base64(const std::string& input) {
+  require(base64_decode(base64_encode(input)) == input, "round trip");
+  require(base64_decode(base64url_encode(input)) == input, "round trip without padding");
+  return base64_decode(input).has_value();
+}
+
+// The path, a newline, and the limit.
+bool question(const std::string& input) {
+  const std::size_t end = input.find('\n');
+  const auto asked = question_in({input.substr(0, end), {{"limit", input.substr(end + 1)}}});
+  require(!asked || std::ranges::count(url_of(*asked, false), '?') == 1, "a name stays a name");
+  return asked.has_value();
 }
 
 bool addon(const std::string& input) {
@@ -138,6 +175,9 @@ users:
     exec: {apiVersion: client.authentication.k8s.io/v1, command: x, args: [y], env: [{name: A, value: b}]}
 )";
 
+constexpr const char* kCredential = R"({"apiVersion": "v1", "status": {"token": "t",
+"clientCertificateData": "c", "clientKeyData": "k", "expirationTimestamp": "2026-01-02T15:04:05Z"}})";
+
 constexpr const char* kDefinition = R"({"apiVersion": "vlabs", "properties": {
 "orchestratorProfile": {"orchestratorType": "Kubernetes", "kubernetesConfig": {"addons": [
   {"name": "cluster-autoscaler", "enabled": true, "config": {"scan-interval": "1m"},
@@ -159,10 +199,14 @@ std::vector<Target> configuration_targets() {
       {"flags", flags, {kFlags}},
       {"settings", settings, {"3", "0.5", "10m", "true", "Deallocate"}},
       {"schedule", schedule, {"mon-fri 08:00-18:00 min=3 headroom=10%; sat,sun max=2"}},
+      {"weekly-hours", weekly_hours, {"mon-fri 08:00-18:00; sat,sun", "22-2:30 fri-mon 0-24"}},
       {"rules", rules, {kRules, "{version: 1, groups: [{name: web, max: 2}]}"}},
       {"priorities", priorities, {"10: &a ['.*']\n50:\n  - spot-(a|b)+\n-1: *a\n"}},
       {"memory", memory, {read_file(BELLOWS_SOURCE_DIR "/tests/report/memory-v1.json").value()}},
       {"kubeconfig", kubeconfig, {kKubeconfig}},
+      {"exec-credential", exec_credential, {kCredential}},
+      {"base64", base64, {"YWJj\nZA==", "-_8"}},
+      {"question", question, {"/api/v1/pods/a/b\n10", "/api/v1/overview\n1"}},
       {"addon", addon, {kDefinition}},
   };
 }

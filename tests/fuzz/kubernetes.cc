@@ -45,11 +45,24 @@ bool object(const std::string& input) {
 
 bool list(const std::string& input) {
   read_status(500, input);
-  ListReader reader;
-  for (std::size_t at = 0, size = 7 + input.size() / 64; at < input.size(); at += size) {
-    if (!reader.feed(std::string_view(input).substr(at, size), [](const RawObject&) {})) break;
-  }
   return read_list(input, [](const RawObject&) {}).has_value();
+}
+
+// Nothing unless the list is whole.
+std::optional<std::vector<std::string>> listed_in_pieces(std::string_view input, std::size_t size) {
+  ListReader reader;
+  std::vector<std::string> objects;
+  const auto keep = [&](const RawObject& object) { objects.emplace_back(object.bytes); };
+  for (std::size_t at = 0; at < input.size(); at += size) {
+    if (!reader.feed(input.substr(at, size), keep)) return std::nullopt;
+  }
+  return reader.finish() ? std::optional(objects) : std::nullopt;
+}
+
+bool streamed_list(const std::string& input) {
+  const auto objects = listed_in_pieces(input, input.size());
+  require(objects == listed_in_pieces(input, 1 + input.size() / 64), "cuts do not matter");
+  return objects.has_value();
 }
 
 bool watch(const std::string& input) {
@@ -143,6 +156,7 @@ std::string protobuf_frame() {
 
 std::vector<Target> kubernetes_targets() {
   const std::string small = json_object(R"("spec":{})");
+  const std::string pods = enveloped(message({{1, message({{2, "7"}})}, {2, protobuf_pod()}}));
   return {
       {"json", json, {json_object(kPod), R"([1.5e3,null,"\u00e9\"]"])"}},
       {"yaml", yaml, {"a: &x [1, {b: ~}]\nc: *x\n? d\n: |\n  text\n"}},
@@ -153,8 +167,8 @@ std::vector<Target> kubernetes_targets() {
       {"protobuf-object", object<Wire::kProtobuf>, {protobuf_pod()}},
       {"list",
        list,
-       {R"({"metadata":{"resourceVersion":"7","continue":"x"},"items":[)" + small + "]}",
-        enveloped(message({{1, message({{2, "7"}})}, {2, protobuf_pod()}}))}},
+       {R"({"metadata":{"resourceVersion":"7","continue":"x"},"items":[)" + small + "]}", pods}},
+      {"streamed-list", streamed_list, {pods}},
       {"watch",
        watch,
        {R"({"type":"ADDED","object":)" + small + "}\n" +

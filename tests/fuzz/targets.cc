@@ -9,7 +9,7 @@ namespace bellows::fuzz {
 std::vector<Target> all_targets() {
   std::vector<Target> targets;
   for (const auto table : {configuration_targets, kubernetes_targets, cloud_targets, aws_targets,
-                           gce_targets, recording_targets}) {
+                           gce_targets, plugin_targets, recording_targets, simulate_targets}) {
     std::ranges::move(table(), std::back_inserter(targets));
   }
   return targets;

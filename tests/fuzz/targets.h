@@ -23,7 +23,9 @@ std::vector<Target> kubernetes_targets();
 std::vector<Target> cloud_targets();
 std::vector<Target> aws_targets();
 std::vector<Target> gce_targets();
+std::vector<Target> plugin_targets();
 std::vector<Target> recording_targets();
+std::vector<Target> simulate_targets();
 
 inline void require(bool holds, const char* property) {
   if (!holds) throw std::logic_error(property);

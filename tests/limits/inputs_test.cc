@@ -4,9 +4,16 @@
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
+#include "base/week.h"
+#include "cloud/aws/config.h"
+#include "cloud/aws/xml.h"
+#include "cloud/externalgrpc/config.h"
+#include "cloud/gce/config.h"
+#include "cloud/gce/credentials_file.h"
 #include "daemon/config/priorities.h"
 #include "daemon/config/rules.h"
 #include "kube/json.h"
+#include "sim/whatif/source.h"
 #include "tests/fuzz/targets.h"
 
 namespace bellows::fuzz {
@@ -31,7 +38,7 @@ std::string alias_bomb() {
 
 std::vector<std::string> costly_inputs() {
   std::vector<std::string> inputs = {alias_bomb(), "a: &a [*a]", ","};
-  for (const std::string_view piece : {"[", R"({"a":)", "- ", "9", "\xff", "\n\x02"}) {
+  for (const std::string_view piece : {"[", R"({"a":)", "<a>", "- ", "9", "\xff", "\n\x02"}) {
     for (const std::size_t bytes : {kConfigMapBytes, kAnnotationBytes}) {
       inputs.push_back(repeated(piece, bytes));
     }
@@ -82,6 +89,65 @@ TEST(Documents, OfTooManyValuesAreRefusedBeforeTheyAreBuilt) {
   const std::string list = "[" + repeated("{},", 15 << 20) + "{}]";
   expect_within_caps([&] { return is_refused(parse_json(list), "over 4000000 values"); });
   expect_within_caps([&] { return is_refused(parse_yaml(list), "over 400000 lines"); });
+  const std::string tags = repeated("<a>", 30 << 20);
+  expect_within_caps([&] { return is_refused(aws::parse_xml(tags), "over 4000000 tags"); });
+}
+
+TEST(Files, ThatNeverEndAreRefused) {
+  const std::string endless = "/dev/zero";
+  const char* const cause = "limit of 16777216 bytes";
+  expect_within_caps([&] {
+    const aws::Environment keys = {
+        {"AWS_REGION", "a-1"}, {"AWS_ACCESS_KEY_ID", "i"}, {"AWS_SECRET_ACCESS_KEY", "s"}};
+    return is_refused(aws::load_config(endless, keys), cause) &&
+           is_refused(aws::load_config("", {{"AWS_CONFIG_FILE", endless}}), cause) &&
+           is_refused(aws::load_config("", {{"AWS_SHARED_CREDENTIALS_FILE", endless}}), cause) &&
+           is_refused(gce::load_config({.cloud_config = endless}), cause) &&
+           is_refused(gce::read_credentials(endless, Instant()), cause) &&
+           is_refused(externalgrpc::load_config(endless), cause);
+  });
+}
+
+TEST(AwsProfiles, CannotBeChainedUntilTheStackEnds) {
+  std::string text = "[default]\nregion = a-1\n";
+  for (int i = 0; i < 20'000; ++i) text += fmt::format("source_profile = {0}\n[profile {0}]\n", i);
+  expect_within_caps([&] {
+    return is_refused(aws::load_config("", {{"AWS_CONFIG_FILE", file_with(text)}}),
+                      "over 32 profiles");
+  });
+}
+
+TEST(Hours, OfTooManyWordsAreRefused) {
+  EXPECT_TRUE(is_refused(parse_weekly_hours(repeated("1-2 ", 4004)), "over 1000 words"));
+  EXPECT_TRUE(is_refused(parse_schedule(repeated("mon min=1; ", 4097)), "over 4096 bytes"));
+}
+
+TEST(TheFilesOfASimulation, AreRefusedPastTheirLimits) {
+  using namespace sim::whatif;
+  const auto manifests = [](const std::string& path) { return Source::read({&path, 1}, {}); };
+  EXPECT_TRUE(is_refused(manifests(file_with(repeated("[", 300) + repeated("]", 300))),
+                         "too deeply nested"));
+  const std::string crowd = "{kind: Deployment, metadata: {name: a}, spec: {replicas: 1000001}}";
+  EXPECT_TRUE(is_refused(manifests(file_with(crowd))->world({}), "from 0 to 1000000"));
+  const std::string large = file_with("");
+  std::filesystem::resize_file(large, (256 << 20) + 1);
+  EXPECT_TRUE(is_refused(manifests(large), "limit of 256 MiB"));
+
+  World world;
+  const auto file = GroupsFile::parse("groups", "groups: [" + repeated("{},", 3003) + "]");
+  EXPECT_TRUE(is_refused(apply_groups(file->groups, world), "more than 1000 groups"));
+}
+
+TEST(ALoad, CannotBeRepeatedUntilTheMemoryEnds) {
+  using namespace sim::whatif;
+  std::string text = "load: [{workload: api, repeat: 1m, replicas: {";
+  for (int i = 0; i < 1000; ++i) text += fmt::format("{0}ms: {0},", i);
+  const GroupsFile file = GroupsFile::parse("load", text + "}}]").value();
+  const std::array<std::string, 1> app = {BELLOWS_SOURCE_DIR "/examples/shop/app.yaml"};
+  expect_within_caps([&] {
+    return is_refused(Source::read(app, {})->world({.load = &file, .length = 30 * 24h}),
+                      "over 1000000 changes");
+  });
 }
 
 TEST(Patterns, ThatCompileToMegabytesCannotBeMultiplied) {

@@ -199,6 +199,11 @@ spec:
   for (const auto& [said, start] : cases) EXPECT_TRUE(said.starts_with(start)) << said;
 }
 
+TEST_F(Simulate, RefusesAFileOfGroupsPastItsLimit) {
+  EXPECT_EQ(mistake(workload("Deployment", "replicas: 1"), std::string(kMiB + 1, '#')),
+            "groups.yaml: larger than the limit of 1048576 bytes");
+}
+
 TEST_F(Simulate, ReadsFilesHoweverTheyWereSaved) {
   const std::string app =
       "# The app.\n---\n" + workload("Deployment", "replicas: 5") + "{kind: Service}\n";
