@@ -73,14 +73,17 @@ chaos: build/build.ninja
 	scripts/setup cluster
 	build/chaos_test
 
+# The listeners, the exec plug-in's thread and the handling of signals, also in the real binary.
 THREADED_TESTS = net_test kube_test report_test
+THREADED_STORIES = Explaining.*:Operator.*:Client.SignsIn*:Leadership.Passes*
 
 sanitize: build/address/build.ninja build/thread/build.ninja
 	scripts/setup cluster
-	ninja -C build/address -j$(JOBS)
+	ninja -C build/address -j$(JOBS) bellows torture tests/all
 	ctest --test-dir build/address --output-on-failure --no-tests=error -j$(JOBS) -E install_test
-	ninja -C build/thread -j$(JOBS) $(THREADED_TESTS)
+	ninja -C build/thread -j$(JOBS) $(THREADED_TESTS) bellows e2e_test
 	set -e; for test in $(THREADED_TESTS); do build/thread/$$test --gtest_brief=1; done
+	build/thread/e2e_test --gtest_brief=1 --gtest_filter='$(THREADED_STORIES)'
 
 # Fuzzes each of TARGETS, or every parser, for SECONDS.
 fuzz: build/address/build.ninja

@@ -61,9 +61,17 @@ Process::Process(const Command& command) : name_(command.program.filename()) {
 }
 
 Process::~Process() {
-  if (status_) return;
-  kill(id_, SIGKILL);
-  waitpid(id_, nullptr, 0);
+  if (!status_) {
+    kill(id_, SIGKILL);
+    waitpid(id_, nullptr, 0);
+  }
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+  // Few tests look at how a child ended, and a race does not end it.
+  if (const std::string said = errors(); said.contains("Sanitizer: ")) {
+    fmt::print(stderr, "---- {} ----\n{}", name_, said);
+    std::abort();
+  }
+#endif
 }
 
 void Process::signal(int number) {

@@ -1,5 +1,7 @@
 // `bellows explain`, its listener, and the dry run.
 
+#include <thread>
+
 #include "base/text.h"
 #include "net/http_server.h"
 #include "tests/e2e/cluster_api.h"
@@ -69,6 +71,34 @@ TEST_F(Explaining, ADaemonAndALoneRunAgreeAndTheRemedyWorks) {
   command.push_back("--kubeconfig=" + plane.kubeconfig().string());
   EXPECT_EQ(run({bellows_binary(), command}).status, 0) << remedy;
   EVENTUALLY(ask({pod}, of_daemon)["verdict"] == "scheduled");
+}
+
+// For ThreadSanitizer above all: every page is read by several clients while the loop is at work.
+TEST_F(Explaining, BothPortsAnswerManyClientsWhileItScalesAndStops) {
+  capi.add({.name = "md"});
+  Bellows& bellows = start_bellows(shrinking_quickly({listen, "--debugging-snapshot-enabled"}));
+  const std::vector<std::string> pages = {
+      bellows.address() + "/metrics",   bellows.address() + "/health-check",
+      bellows.address() + "/snapshotz", ui.address() + "/",
+      ui.address() + "/api/v1/history", ui.address() + "/api/v1/overview",
+      ui.address() + "/api/v1/nodes",   ui.address() + "/api/v1/overview?format=text"};
+  std::vector<std::atomic<int>> served(pages.size());
+  const auto browse = [&](const std::stop_token& stop) {
+    EventLoop loop;
+    HttpClient http(loop);
+    for (std::size_t i = 0; !stop.stop_requested(); i = (i + 1) % pages.size()) {
+      const auto response = loop.run(http.send({.url = "http://" + pages[i]}));
+      if (response && response->ok()) ++served[i];
+      loop.run(loop.sleep(10ms));
+    }
+  };
+  const std::array clients{std::jthread(browse), std::jthread(browse), std::jthread(browse)};
+
+  deploy(api, {.name = "web"});
+  EVENTUALLY(ready_pods(api) == 1);
+  await_removal_of_a_spare_node();
+  EVENTUALLY(std::ranges::all_of(served, [](const auto& count) { return count > 0; }));
+  EXPECT_EQ(bellows.stop(), 0);
 }
 
 TEST_F(Explaining, SaysWhoCannotAnswer) {
