@@ -31,7 +31,7 @@ void run(std::span<char*> arguments) {
     } else {
       give_up(
           "usage: bench_waste_simulated [--cases=all:1-20] [--each] [--boot=200ms] "
-          "[--boot-spread=300ms] [--step=100ms]");
+          "[--boot-spread=300ms] [--step=10ms]");
     }
   }
 

@@ -1,9 +1,13 @@
 #include "bench/waste/simulated_run.h"
 
+#include <deque>
+
 #include "sim/simulation.h"
 
 namespace bellows::bench {
 namespace {
+
+constexpr std::size_t kWorkers = 5;
 
 Options with_short_timers() {
   Options options{.scan_interval = 1s};
@@ -50,10 +54,10 @@ class Run {
   WasteFigures measure() {
     WasteFigures figures;
     const Instant began = sim_.timeline.now();
-    for (const auto& [at, app, replicas] : workload_.rise) {
-      sim_.run_for(std::max<Duration>(began + at - sim_.timeline.now(), 0s));
-      sim_.kubernetes.resize(apps_[app], replicas);
-      sim_.run_for(pace_.step);
+    std::deque<WasteWorkload::Step> due(workload_.rise.begin(), workload_.rise.end());
+    while (!due.empty()) {
+      sim_.run_for(std::max<Duration>(began + due.front().at - sim_.timeline.now(), 0s));
+      create_pods(due, sim_.timeline.now() - began);
     }
     if (workload_.is_backlog) sim_.bellows.start();
     figures.came_to_rest &= await([&] { return all_pods_run(); });
@@ -71,6 +75,18 @@ class Run {
   }
 
  private:
+  // Each of the controller's workers makes one pod for a step that is due.
+  void create_pods(std::deque<WasteWorkload::Step>& due, Duration now) {
+    for (std::size_t i = 0; i < kWorkers && i < due.size() && due[i].at <= now; ++i) {
+      const sim::AppId app = apps_[due[i].app];
+      sim_.kubernetes.resize(app, std::min(due[i].replicas, sim_.kubernetes.app(app).replicas + 1));
+      sim_.run_for(pace_.step);
+    }
+    std::erase_if(due, [&](const WasteWorkload::Step& step) {
+      return sim_.kubernetes.app(apps_[step.app]).replicas >= step.replicas;
+    });
+  }
+
   bool await(const std::function<bool()>& condition) {
     for (Duration waited = 0s; waited < kLongestPhase; waited += 1s) {
       sim_.run_for(1s);

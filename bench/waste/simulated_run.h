@@ -9,7 +9,7 @@ namespace bellows::bench {
 struct Pace {
   Duration boot = 200ms;         // Added to each group's own.
   Duration boot_spread = 300ms;  // Each machine takes up to this much longer.
-  Duration step = 100ms;         // The least time from one app's growth to the next.
+  Duration step = 10ms;          // The least time from one pod's creation to the next.
 };
 
 // Runs the workload with bellows' core on virtual time, under a model of the scheduler.

@@ -51,7 +51,8 @@ void Rehearsal::close(NodeId id) { placement_.replace_node(id, closed(placement_
 
 void Rehearsal::reserve(const Shape& shape, int count) {
   for (; count > 0; --count) {
-    const std::optional<NodeId> host = place(shape);
+    std::optional<NodeId> host = predicts_ ? place_as_scheduler(shape) : std::nullopt;
+    if (!host) host = place(shape);
     if (!host) return;
     guests_[*host].push_back(shape);
   }
@@ -59,9 +60,9 @@ void Rehearsal::reserve(const Shape& shape, int count) {
 
 void Rehearsal::assume_drained(NodeId id, std::span<const Pod* const> movers) {
   empty(id);
-  for (const Pod* pod : movers) {
-    if (!is_replaced(*pod)) reserve(pod->shape, 1);
-  }
+  std::vector<const Pod*> staying(movers.begin(), movers.end());
+  std::erase_if(staying, [](const Pod* pod) { return is_replaced(*pod); });
+  for (const Shape& shape : in_eviction_order(staying)) reserve(shape, 1);
 }
 
 std::expected<void, Stranded> Rehearsal::vacate(NodeId id, std::span<const Pod* const> movers) {

@@ -30,6 +30,9 @@ class Rehearsal {
   // The node takes pods only if no other will, since it may be the next to go.
   void spare(NodeId id) { spared_.set(id, true); }
 
+  // Room is held where the scheduler is likely to take it, rather than wherever there is some.
+  void predict() { predicts_ = true; }
+
   // Holds room for pods that are on their way, as far as there is any.
   void reserve(const Shape& shape, int count);
 
@@ -70,6 +73,7 @@ class Rehearsal {
   NodeSet vacated_;
   std::map<NodeId, std::vector<Shape>> guests_;
   NodeId cursor_{};
+  bool predicts_ = false;
   std::size_t steps_ = 0;
 };
 

@@ -7,20 +7,15 @@
 namespace bellows {
 namespace {
 
-// The plug-ins' weights. LeastAllocated and BalancedAllocation add up to a function of fullness.
+// The plug-in's weight. LeastAllocated and BalancedAllocation add up to a function of fullness.
 constexpr double kTaintWeight = 3;
-constexpr double kSpreadWeight = 2;
-
-// The default spread over hosts scores 2, and about this much more for each sibling.
-constexpr double kSpreadBase = 2;
-constexpr double kPerSibling = 2.5;
 
 }  // namespace
 
 std::size_t likeliest(std::span<const Berth> berths) {
   int most = 0;
   for (const Berth& berth : berths) most = std::max(most, berth.siblings);
-  const double per_sibling = kSpreadWeight * kPerSibling / (kSpreadBase + kPerSibling * most);
+  const double per_sibling = demerit_per_sibling(most);
 
   std::size_t best = 0;
   double least = 0;

@@ -14,6 +14,13 @@ struct Berth {
   bool is_shunned = false;  // It has a PreferNoSchedule taint.
 };
 
+// What each replica on a node counts against it, where a full node counts 1, and the node with most
+// has `most`. The default spread over hosts scores 2, and about 2.5 more for each replica.
+constexpr double demerit_per_sibling(int most) {
+  constexpr double kWeight = 2;
+  return kWeight * 2.5 / (2 + 2.5 * most);
+}
+
 // The one that the scheduler is likeliest to choose. There must be one.
 std::size_t likeliest(std::span<const Berth> berths);
 

@@ -71,16 +71,16 @@ int Eligibility::spare_in(const TrackedGroup& group) const {
 }
 
 void Eligibility::sort(std::vector<Candidate>& candidates, bool balance,
-                       absl::FunctionRef<bool(const Candidate&)> goes_early) const {
+                       absl::FunctionRef<int(const Candidate&)> turn_of) const {
   struct Ranked {
-    std::tuple<bool, bool, bool> tier;
+    std::tuple<bool, bool, int> tier;
     int smallness = 0;
     Candidate candidate;
   };
   std::vector<Ranked> ranked;
   ranked.reserve(candidates.size());
   for (Candidate& one : candidates) {
-    ranked.push_back({{one.is_ready, !one.is_empty, !goes_early(one)}, 0, std::move(one)});
+    ranked.push_back({{one.is_ready, !one.is_empty, turn_of(one)}, 0, std::move(one)});
   }
   const auto key = [](const Ranked& one) {
     return std::tie(one.tier, one.smallness, one.candidate.utilization, one.candidate.name);

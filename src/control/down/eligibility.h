@@ -39,7 +39,7 @@ class Eligibility {
 
   // Broken and empty nodes first, then the least used. With balancing, larger groups give first.
   void sort(std::vector<Candidate>& candidates, bool balance,
-            absl::FunctionRef<bool(const Candidate&)> goes_early) const;
+            absl::FunctionRef<int(const Candidate&)> turn_of) const;
 
  private:
   const Cluster& cluster_;

@@ -203,8 +203,9 @@ std::vector<Candidate> ScaleDown::ripe_candidates() {
 void ScaleDown::begin_removals(std::vector<Candidate> ripe) {
   const int most = options_.scale_down.max_parallelism;
   if (removals_.count() >= most) return;
-  eligibility_.sort(ripe, options_.scale_up.purchase.balance,
-                    [](const Candidate&) { return true; });
+  eligibility_.sort(ripe, options_.scale_up.purchase.balance, [&](const Candidate& one) {
+    return consolidation_.intentions().turn_of(one.name);
+  });
   // A group whose removals keep failing must not take every turn.
   std::ranges::stable_sort(ripe, {}, [&](const Candidate& candidate) {
     const auto found = removals_.history().find(candidate.group);

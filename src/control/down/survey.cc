@@ -14,7 +14,7 @@ void prepare(Rehearsal& rehearsal, const DownContext& context, const Intentions&
              std::span<const Candidate> candidates) {
   const Cluster& cluster = context.cluster;
   for (const Candidate& candidate : candidates) rehearsal.spare(*cluster.find_node(candidate.uid));
-  for (const NodeName& name : intentions.leaving) {
+  for (const auto& [name, turn] : intentions.leaving) {
     if (const std::optional<NodeId> id = cluster.find_node(name)) rehearsal.close(*id);
   }
   context.removals.rehearse(rehearsal);
@@ -46,11 +46,12 @@ Survey::Survey(const DownContext& context, const Intentions& intentions,
   if (candidates_.empty()) return;
 
   // Keeping to the same nodes lets their timers run out.
-  context.eligibility.sort(candidates_, context.options.scale_up.purchase.balance,
-                           [&](const Candidate& candidate) {
-                             return unneeded_before.contains(candidate.name) ||
-                                    intentions.leaving.contains(candidate.name);
-                           });
+  context.eligibility.sort(
+      candidates_, context.options.scale_up.purchase.balance, [&](const Candidate& candidate) {
+        const bool is_timed =
+            unneeded_before.contains(candidate.name) || intentions.leaving.contains(candidate.name);
+        return intentions.turn_of(candidate.name) + (is_timed ? 0 : 1);
+      });
   snapshot_ = std::make_unique<Placement>(placement);
   rehearsal_.emplace(context.cluster, *snapshot_);
   prepare(*rehearsal_, context, intentions, candidates_);

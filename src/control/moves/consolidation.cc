@@ -15,6 +15,7 @@ constexpr Duration kLeastRest = 1s;
 constexpr Duration kRestPerNode = 25ms;
 constexpr Duration kStillRestPerNode = 1s;
 constexpr int kSearchesInANotice = 10;
+constexpr int kMostRests = 30;
 
 }  // namespace
 
@@ -91,19 +92,27 @@ bool Consolidation::plan() {
 void Consolidation::search() {
   Turn& turn = context_.turn;
   if (!scout_) {
-    if (searched_at_ && !turn.reached(after(*searched_at_, rest()))) return;
-    is_stale_ = false;
-    mixes_groups_ = !mixes_groups_;
-    scout_.emplace(
-        Scout::Brief{context_, appraiser_, unneeded_, announced_, findings_, mixes_groups_});
+    const bool is_rested = !searched_at_ || turn.reached(after(*searched_at_, rest()));
+    if (!is_rested && focus_.empty()) return;
+    if (is_rested || neighbourhoods() == 1) {
+      focus_.clear();
+      is_stale_ = false;
+      mixes_groups_ = !mixes_groups_;
+    }
+    scout_.emplace(Scout::Brief{context_, appraiser_, unneeded_, announced_, findings_,
+                                mixes_groups_, focus_});
   }
   std::optional<Scout::Findings> findings = scout_->advance();
   if (!findings) return turn.step_again();
   scout_.reset();
   findings_ = std::move(*findings);
-  searched_at_ = turn.now();
-  turn.reached(after(turn.now(), rest()));
+  if (std::exchange(focus_, {}).empty()) searched_at_ = turn.now();
+  turn.reached(after(*searched_at_, rest()));
   ++version_;
+}
+
+int Consolidation::neighbourhoods() const {
+  return Scout::neighbourhoods_in(context_.cluster.placement().node_count());
 }
 
 // No move begins sooner than the unneeded time after it is found, so there is little hurry. Even a
@@ -119,19 +128,26 @@ Duration Consolidation::rest() const {
     if (!group.is_managed() || !group.settings.values.consolidate) continue;
     rest = std::min(rest, group.settings.values.unneeded_time / kSearchesInANotice);
   }
-  return std::max({rest, kLeastRest, kRestPerNode * nodes});
+  // A larger cluster takes longer to search, so it is searched less often.
+  const int rests = std::min(neighbourhoods(), kMostRests);
+  return std::max({std::min(rest, still / rests) * rests, kLeastRest, kRestPerNode * nodes});
 }
 
 Intentions Consolidation::intend() const {
   Intentions intentions;
+  const auto leave = [&](const Proposal& proposal) {
+    for (const NodeName& name : proposal.going) {
+      intentions.leaving.emplace(name, std::ssize(intentions.leaving));
+    }
+  };
   for (const Proposal& proposal : findings_.proposals) {
-    intentions.leaving.insert(proposal.going.begin(), proposal.going.end());
+    leave(proposal);
     intentions.reserved.insert(proposal.receiving.begin(), proposal.receiving.end());
   }
   if (move_) {
     const Proposal& proposal = move_->proposal();
     intentions.moving = move_->waiting();
-    intentions.leaving.insert(proposal.going.begin(), proposal.going.end());
+    leave(proposal);
     intentions.reserved.insert(proposal.going.begin(), proposal.going.end());
     intentions.reserved.insert(proposal.receiving.begin(), proposal.receiving.end());
     intentions.reserved.insert(move_->arrivals().begin(), move_->arrivals().end());
@@ -219,44 +235,44 @@ void Consolidation::act() {
     return group.is_writable() &&
            (group.awaited() > 0 || group.census.arriving() > 0 || !context_.orders.can_grow(group));
   });
-  bool is_outdated = false;
   Proposal together;
+  std::vector<Proposal> begun;
   std::vector<Proposal> later;
+  std::ptrdiff_t nodes = 0;
   for (Proposal& proposal : std::exchange(findings_.proposals, {})) {
-    const bool is_too_many =
-        !together.going.empty() && std::ssize(together.going) + std::ssize(proposal.going) >
-                                       context_.options.consolidation.max_disrupted_nodes;
+    const bool is_too_many = nodes > 0 && nodes + std::ssize(proposal.going) >
+                                              context_.options.consolidation.max_disrupted_nodes;
     const Instant due = is_too_many ? kNever : due_at(proposal);
     if (due > turn.now()) act_at_ = std::min(act_at_, due);
     Proposal more = together;
     more.add(proposal);
     if (due > turn.now() || (!may_buy && !proposal.bought.empty())) {
       later.push_back(std::move(proposal));
-    } else if (searched_at_ < due) {
-      // A search that knows it is due may find an empty node to use.
+    } else if (proposal.found_at < std::max(due, moved_at_)) {
+      // It may no longer pay, and a search that knows it is due may find an empty node to use.
+      nodes += std::ssize(proposal.going);
+      focus_.push_back(proposal);
       later.push_back(std::move(proposal));
-      is_outdated = true;
     } else if (vet(more, context_, appraiser_)) {
       later.push_back(std::move(proposal));
       is_stale_ = true;
     } else {
+      nodes += std::ssize(proposal.going);
       together = std::move(more);
+      begun.push_back({.neighbours = std::move(proposal.neighbours)});
     }
   }
   findings_.proposals = std::move(later);
   turn.reached(act_at_);
-  if (is_outdated) {
-    searched_at_.reset();
-    turn.step_again();
-  }
-  if (together.going.empty()) return;
+  if (nodes > 0) turn.step_again();
+  if (begun.empty()) return;
 
   turn.note(About::kAutoscaler, {}, "Consolidating",
             "Consolidation: beginning to " + describe(together, context_.fleet));
   move_.emplace(context_, appraiser_, std::move(together), announced_);
+  focus_ = std::move(begun);  // For when it has ended.
   intentions_ = intend();
   ++version_;
-  turn.step_again();
 }
 
 void Consolidation::conclude() {
@@ -283,8 +299,10 @@ void Consolidation::conclude() {
       drop(name);
     }
   }
+  // What it bought may have room for the pods that it left.
+  std::ranges::copy(move_->arrivals(), std::back_inserter(focus_.front().neighbours));
   move_.reset();
-  searched_at_.reset();
+  moved_at_ = turn.now();
   ++version_;
 }
 

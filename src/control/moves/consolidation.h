@@ -55,6 +55,7 @@ class Consolidation {
 
  private:
   void search();
+  int neighbourhoods() const;
   Duration rest() const;
   void conclude();
   Intentions intend() const;
@@ -68,6 +69,7 @@ class Consolidation {
   bool is_stale_ = true;
   bool mixes_groups_ = true;
   std::optional<Instant> searched_at_;
+  std::vector<Proposal> focus_;  // Their neighbours are to be searched again at once.
   Scout::Findings findings_;
   Intentions intentions_;
   bool awaits_survey_ = false;
@@ -76,6 +78,7 @@ class Consolidation {
   std::map<NodeName, Instant> announced_;
   Instant act_at_ = kNever;
   std::optional<Move> move_;
+  Instant moved_at_;  // When the last one ended.
 };
 
 }  // namespace bellows

@@ -14,6 +14,7 @@ struct Proposal {
   std::map<GroupId, int> bought;
   std::vector<NodeName> receiving;   // Nodes that could have gone, but whose room it needs.
   std::vector<NodeName> neighbours;  // All the nodes that it was planned among.
+  Instant found_at;
 
   void add(const Proposal& other);
 };

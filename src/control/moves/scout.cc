@@ -13,23 +13,31 @@ constexpr std::size_t kNeighbours = 48;
 constexpr std::size_t kMostNeighbours = 64;
 constexpr int kMostFlaws = 3;
 
-// A step is one pod weighed against one node, and takes a few nanoseconds.
-constexpr std::size_t kStepsInASlice = 300'000;
-constexpr std::size_t kStepsInAPass = 20'000'000;
-constexpr std::size_t kStepsToReadAPod = 200;
+// A step is one pod weighed against one node, and takes under a nanosecond.
+constexpr std::size_t kStepsInASlice = 1'500'000;
+constexpr std::size_t kStepsInASmallCluster = 40'000'000;
+constexpr std::size_t kFewestSteps = 1'000'000;  // For one neighbourhood.
+constexpr std::size_t kStepsToReadAPod = 1000;
 
 }  // namespace
 
-Scout::Scout(const Brief& brief) : brief_(brief), context_(brief.context), spare_(1) {
-  form_neighbourhoods();
-  steps_each_ = kStepsInAPass / std::max<std::size_t>(queue_.size(), 1);
+int Scout::neighbourhoods_in(std::size_t nodes) {
+  return nodes <= kMostNeighbours ? 1 : static_cast<int>((nodes - 1) / kNeighbours + 1);
+}
+
+Scout::Scout(Brief brief) : brief_(std::move(brief)), context_(brief_.context), spare_(1) {
+  brief_.focus.empty() ? form_neighbourhoods() : focus();
+
+  // The last node that a plan saves is worth less to a larger cluster, and is dearer to find.
+  const std::size_t count = neighbourhoods_in(context_.cluster.placement().node_count());
+  steps_each_ = std::max(kStepsInASmallCluster / (count * count), kFewestSteps);
 
   const Market market(context_.fleet,
                       Limits(context_.options.limits, context_.fleet, context_.cluster.placement()),
                       context_.turn.now());
   for (Offer& offer : market.offers()) {
     const TrackedGroup& group = *context_.fleet.find(offer.group);
-    if (!brief.appraiser.may_buy_from(group)) continue;
+    if (!brief_.appraiser.may_buy_from(group)) continue;
     in_stock_[offer.group] = Market(market).take(group, offer.max_size);
     offers_.push_back(std::move(offer));
   }
@@ -40,13 +48,13 @@ Scout::Scout(const Brief& brief) : brief_(brief), context_(brief.context), spare
 void Scout::form_neighbourhoods() {
   std::set<NodeName> taken;
   const Placement& placement = context_.cluster.placement();
-  const bool is_small = placement.node_count() <= kMostNeighbours;
+  const bool is_small = neighbourhoods_in(placement.node_count()) == 1;
   if (is_small) queue_.emplace_back();
   for (const Proposal& proposal : brief_.last.proposals) {
     if (is_small) {
-      queue_.front().bought_before = proposal.bought;
+      queue_.front().standing = proposal;
     } else {
-      queue_.push_back({proposal.neighbours, proposal.bought});
+      queue_.push_back({proposal.neighbours, proposal});
       taken.insert(proposal.neighbours.begin(), proposal.neighbours.end());
     }
   }
@@ -71,6 +79,17 @@ void Scout::form_neighbourhoods() {
   }
 }
 
+void Scout::focus() {
+  findings_ = brief_.last;
+  for (const Proposal& proposal : brief_.focus) {
+    queue_.push_back({proposal.neighbours, proposal});
+    queue_.back().nodes.resize(std::min(proposal.neighbours.size(), 2 * kMostNeighbours));
+    for (const NodeName& name : proposal.neighbours) findings_.unmoved.erase(name);
+    std::erase_if(findings_.proposals,
+                  [&](const Proposal& other) { return other.going == proposal.going; });
+  }
+}
+
 std::optional<Scout::Findings> Scout::advance() {
   for (std::size_t steps = 0; !queue_.empty();) {
     if (steps >= kStepsInASlice) return std::nullopt;
@@ -88,8 +107,33 @@ std::optional<Scout::Findings> Scout::advance() {
   return std::move(findings_);
 }
 
+// The part that is yet to begin, if it still works.
+std::optional<Proposal> Scout::what_stands_of(Proposal proposal) const {
+  std::erase_if(proposal.going, [&](const NodeName& name) {
+    const auto site = std::ranges::find(node_sites_, name);
+    return site == node_sites_.end() ||
+           holdings_[site - node_sites_.begin()].role == Role::kLeaving;
+  });
+  if (proposal.going.empty() || vet(proposal, context_, brief_.appraiser)) return std::nullopt;
+  return proposal;
+}
+
+std::optional<moving::Plan> Scout::on_the_board(const Proposal& proposal) const {
+  moving::Plan plan;
+  for (const NodeName& name : proposal.going) {
+    plan.going.push_back(std::ranges::find(node_sites_, name) - node_sites_.begin());
+  }
+  for (const auto& [group, nodes] : proposal.bought) {
+    const auto site = std::ranges::find(offer_sites_, group);
+    if (site == offer_sites_.end()) return std::nullopt;
+    plan.bought.insert(plan.bought.end(), nodes,
+                       node_sites_.size() + (site - offer_sites_.begin()));
+  }
+  return plan;
+}
+
 // Begins a search, unless it is known to find nothing. Returns the steps that this took.
-std::size_t Scout::set_up(const Neighbourhood& neighbourhood) {
+std::size_t Scout::set_up(Neighbourhood& neighbourhood) {
   // An empty node is not kept waiting for a move, but one that is due may as well use it.
   const bool keeps_empty = std::ranges::any_of(neighbourhood.nodes, [&](const NodeName& name) {
     const auto announced = brief_.announced.find(name);
@@ -117,16 +161,11 @@ std::size_t Scout::set_up(const Neighbourhood& neighbourhood) {
   }
 
   std::vector<moving::Stock> stock;
-  std::vector<std::size_t> bought_before;
   offer_sites_.clear();
   for (const Offer& offer : offers_) {
     const TrackedGroup* group = context_.fleet.find(offer.group);
     const int count = in_stock_[offer.group];
     if (group == nullptr || count <= 0 || neighbourhood.off_market.contains(offer.group)) continue;
-    if (const auto before = neighbourhood.bought_before.find(offer.group);
-        before != neighbourhood.bought_before.end()) {
-      bought_before.insert(bought_before.end(), before->second, holdings_.size() + stock.size());
-    }
     const PredictedNode& next = offer.next[next_zone(offer.next)];
     stock.push_back({&next, terms_of(group, next.node), count});
     offer_sites_.push_back(offer.group);
@@ -137,7 +176,10 @@ std::size_t Scout::set_up(const Neighbourhood& neighbourhood) {
   if (brief_.last.barren.contains(fingerprint_)) {
     findings_.barren.insert(fingerprint_);
   } else {
-    search_.emplace(std::move(board), std::move(bought_before), steps_each_);
+    std::optional<Proposal>& standing = neighbourhood.standing;
+    if (standing) standing = what_stands_of(std::move(*standing));
+    search_.emplace(std::move(board), standing ? on_the_board(*standing) : std::nullopt,
+                    steps_each_);
   }
   return pods * kStepsToReadAPod + (search_ ? search_->steps() : 0);
 }
@@ -204,6 +246,10 @@ bool Scout::conclude(Neighbourhood& neighbourhood) {
   }
 
   if (const std::optional<Flaw> flaw = vet(proposal, context_, brief_.appraiser)) {
+    if (search_->has_upheld()) {
+      accept(std::move(*neighbourhood.standing));
+      return true;
+    }
     if (const NodeName* node = std::get_if<NodeName>(&flaw->culprit)) {
       neighbourhood.pinned.insert(*node);
       findings_.unmoved[*node] = {Unmoved::Cause::kNoGain, "no move was found, since " + flaw->why};
@@ -212,10 +258,16 @@ bool Scout::conclude(Neighbourhood& neighbourhood) {
     }
     return ++neighbourhood.flaws > kMostFlaws;
   }
-  for (const std::size_t site : plan->going) --spare_[holdings_[site].terms.group];
-  for (const auto& [group, nodes] : proposal.bought) in_stock_[group] -= nodes;
-  findings_.proposals.push_back(std::move(proposal));
+  accept(std::move(proposal));
   return true;
+}
+
+void Scout::accept(Proposal proposal) {
+  for (const std::size_t site : on_the_board(proposal)->going)
+    --spare_[holdings_[site].terms.group];
+  for (const auto& [group, nodes] : proposal.bought) in_stock_[group] -= nodes;
+  proposal.found_at = context_.turn.now();
+  findings_.proposals.push_back(std::move(proposal));
 }
 
 bool Scout::is_timed(const NodeName& name) const {

@@ -11,7 +11,7 @@
 
 namespace bellows {
 
-// One pass over all nodes in search of moves. It takes them a few dozen at a time, and works in
+// One pass over the nodes in search of moves. It takes them a few dozen at a time, and works in
 // slices so that it never delays a scale-up.
 class Scout {
  public:
@@ -28,9 +28,15 @@ class Scout {
     const std::map<NodeName, Instant>& announced;
     const Findings& last;
     bool mixes_groups = false;  // Whether nodes are neighbours regardless of their group.
+
+    // If there are any, only their neighbours are searched, and the other findings stand.
+    std::vector<Proposal> focus;
   };
 
-  explicit Scout(const Brief& brief);
+  explicit Scout(Brief brief);
+
+  // How many searches it takes to cover so many nodes.
+  static int neighbourhoods_in(std::size_t nodes);
 
   // Does one slice, and returns the findings after the last.
   std::optional<Findings> advance();
@@ -38,17 +44,21 @@ class Scout {
  private:
   struct Neighbourhood {
     std::vector<NodeName> nodes;
-    std::map<GroupId, int> bought_before;
-    std::set<NodeName> pinned;     // By the flaws of earlier plans for it.
-    std::set<GroupId> off_market;  // Likewise.
+    std::optional<Proposal> standing;  // The last plan for it, while that still works.
+    std::set<NodeName> pinned;         // By the flaws of earlier plans for it.
+    std::set<GroupId> off_market;      // Likewise.
     int flaws = 0;
   };
 
   void form_neighbourhoods();
-  std::size_t set_up(const Neighbourhood& neighbourhood);
+  void focus();
+  std::optional<Proposal> what_stands_of(Proposal proposal) const;
+  std::optional<moving::Plan> on_the_board(const Proposal& proposal) const;
+  std::size_t set_up(Neighbourhood& neighbourhood);
   std::optional<moving::Holding> hold(const NodeName& name, bool is_pinned, bool keeps_empty);
   moving::Terms terms_of(const TrackedGroup* group, const Node& node);
   bool conclude(Neighbourhood& neighbourhood);
+  void accept(Proposal proposal);
   bool is_timed(const NodeName& name) const;
 
   Brief brief_;

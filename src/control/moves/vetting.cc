@@ -94,6 +94,15 @@ class Vetting {
     });
   }
 
+  // An earlier plan may have had the node go.
+  void reprieve(const NodeName& name) {
+    const std::optional<NodeId> id = context_.cluster.find_node(name);
+    if (!id || placement_.node(*id).taint(kCandidateTaint) == nullptr) return;
+    Node node = placement_.node(*id);
+    std::erase_if(node.taints, [](const Taint& taint) { return taint.key == kCandidateTaint; });
+    placement_.replace_node(*id, std::make_shared<const Node>(std::move(node)));
+  }
+
   std::optional<Flaw> rehearse(bool scatters, bool must_predict) {
     const Trial trial(placement_);
     std::map<NodeId, Grade> arrivals;
@@ -105,7 +114,9 @@ class Vetting {
         arrivals[add_predicted(placement_, node)] = appraiser_.grade(&group, node.node);
       }
     }
+    for (const NodeName& name : proposal_.receiving) reprieve(name);
     Rehearsal rehearsal(context_.cluster, placement_);
+    if (scatters) rehearsal.predict();
     for (const Leaver& leaver : leavers_) rehearsal.close(leaver.id);
     context_.removals.rehearse(rehearsal);
 

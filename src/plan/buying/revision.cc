@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "plan/buying/seating.h"
 
@@ -163,9 +164,10 @@ std::optional<std::vector<OfferId>> Revision::search() {
   if (!landing_ || growing_.empty()) return std::nullopt;
   Counts best = drafted_;
   double least = drafted_cost_;
+  std::set<Counts> tried{best};
   for (int tries = 0; tries < kTries && landing_->steps_taken() < kSteps; ++tries) {
     Counts counts = best;
-    if (!vary(counts) || counts == best) continue;
+    if (!vary(counts) || !tried.insert(counts).second) continue;
     if (const double cost = cost_of(counts); cost < least) {
       least = cost;
       best = std::move(counts);

@@ -13,11 +13,14 @@ namespace bellows::moving {
 namespace {
 
 // A node that wastes less than this share of its price is as good as nodes get.
-constexpr double kLeastWaste = 0.06;
+constexpr double kLeastWaste = 0.04;
 
 // On top of the user's saving for each pod, a move must save a share of what the pods request. It
 // is this much on a full node, where a gain is small and soon overtaken, and falls quickly below.
-constexpr double kShareOfWorth = 0.2;
+constexpr double kShareOfWorth = 0.15;
+
+// A pod that shares no node with its replicas is as hard to place as one this many times its size.
+constexpr double kSolitude = 4;
 
 Board::Site site_of(const Terms& terms, const Node& node, Load free, int in_stock) {
   return {terms, Load::of(node.capacity), Load::of(node.allocatable), free, in_stock};
@@ -43,6 +46,16 @@ bool could_do_better(const Board::Site& site, const Board::Source& source,
     }
   }
   return false;
+}
+
+// How large the pods are that make up most of the node's load.
+double coarseness(const Board::Source& source, std::span<const Board::Kind> kinds) {
+  double squares = 0;
+  for (const std::size_t kind : source.pods) {
+    const double value = kinds[kind].load.value();
+    squares += value * value * (kinds[kind].is_solitary ? kSolitude : 1);
+  }
+  return source.pods.empty() ? INFINITY : squares / source.load.value();
 }
 
 bool is_solitary(const PodShape& shape, const Placement& placement) {
@@ -141,11 +154,12 @@ Board::Board(Cluster& cluster, std::span<const Holding> holdings, std::span<cons
                          share_of_worth(sites[site]) * source.load.value() * rate_of(sites[site]);
     sources.push_back(std::move(source));
   }
-  // The lightest goes last, when least room is left.
-  std::ranges::stable_sort(sources, std::greater(), [](const Source& source) {
-    return std::pair(source.role == Role::kLeaving, source.load.value());
-  });
   if (!kinds.empty()) survey_kinds(*this, cluster, shapes, kind_of, holdings, stock);
+
+  // Underused nodes have the shorter notice. Small pods go last, when only small gaps are left.
+  std::ranges::stable_sort(sources, std::greater(), [&](const Source& source) {
+    return std::pair(source.role, coarseness(source, kinds));
+  });
 }
 
 std::size_t Board::fingerprint() const {

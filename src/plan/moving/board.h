@@ -12,6 +12,7 @@ namespace bellows::moving {
 
 using buying::Load;
 
+// Nodes of a later role are drained sooner.
 enum class Role : std::uint8_t {
   kHost,       // It stays, and may take pods.
   kMovable,    // It may go if that pays.

@@ -6,12 +6,16 @@ namespace bellows::moving {
 namespace {
 
 // Each is a share of a node's price.
-constexpr double kOverlap = 0.03;  // A new node runs beside the old for a while.
-constexpr double kInertia = 0.02;
+constexpr double kOverlap = 0.02;  // A new node runs beside the old for a while.
+constexpr double kInertia = 0.01;
 constexpr double kFavour = 0.5;  // How much dearer a group may be for being preferred.
 
 // Headroom that pods take is bought again, and never fits them exactly.
 constexpr double kRebuying = 1.25;
+
+// Besides one for each node that the pod is weighed against.
+constexpr std::size_t kStepsForAPod = 32;
+constexpr std::size_t kStepsForASource = 4;
 
 bool is_smaller(const Load& bought, const Load& sold) {
   return bought.cores <= sold.cores && bought.gib <= sold.gib && bought.gpus <= sold.gpus &&
@@ -20,11 +24,7 @@ bool is_smaller(const Load& bought, const Load& sold) {
 
 }  // namespace
 
-Judge::Judge(const Board& board)
-    : board_(board),
-      landed_(board.kinds.size() * (board.node_count + kMostBought)),
-      berths_(board.node_count + kMostBought),
-      berth_hosts_(berths_.size()) {
+Judge::Judge(const Board& board) : board_(board), hosts_(board) {
   double price = 0;
   double value = 0;
   for (std::size_t site = 0; site < board.node_count; ++site) {
@@ -45,7 +45,7 @@ double Judge::most_favour(const Board::Source& source) const {
 }
 
 Judge::Sums Judge::sum(const Choice& choice) {
-  steps_ += board_.sources.size();
+  steps_ += kStepsForASource * board_.sources.size();
   Sums sums{.slack = free_};
   Load sold;
   Load bought;
@@ -86,19 +86,22 @@ Judge::Sums Judge::sum(const Choice& choice) {
   }
   // List prices and estimates miss reservations, so on their word alone nothing may grow.
   sums.is_lawful &= choice.bought.empty() || are_priced || are_ranked || is_smaller(bought, sold);
-  sums.is_lawful &= choice.bought.size() <= kMostBought;
+  sums.is_lawful &= choice.bought.size() <= Hosts::kMostBought;
   return sums;
 }
 
-const Judge::Landing& Judge::land(const Choice& choice, bool spreads_replicas) {
-  open_hosts(choice);
+const Judge::Landing& Judge::land(const Choice& choice, bool spreads_replicas, double most_astray) {
+  hosts_.open(choice.goes, choice.bought);
+  steps_ += board_.kinds.size() * (1 + choice.bought.size());
   landing_.favour = landing_.stranded = landing_.unwelcome = 0;
   landing_.on.clear();
   for (std::size_t index = 0; index < board_.sources.size(); ++index) {
     if (choice.goes[index] == 0) continue;
     const Board::Source& source = board_.sources[index];
+    if (landing_.stranded + landing_.unwelcome > most_astray) break;
+    steps_ += source.pods.size() * (kStepsForAPod + hosts_.width());
     for (const std::size_t kind : source.pods) {
-      const std::optional<std::size_t> site = place(kind, spreads_replicas);
+      const std::optional<std::size_t> site = hosts_.place(kind, spreads_replicas);
       if (source.role == Role::kLeaving) continue;
       if (!site) {
         landing_.stranded += worth(board_.kinds[kind].load);
@@ -116,49 +119,7 @@ const Judge::Landing& Judge::land(const Choice& choice, bool spreads_replicas) {
       }
     }
   }
-  for (const std::size_t index : touched_) landed_[index] = 0;
-  touched_.clear();
   return landing_;
-}
-
-void Judge::open_hosts(const Choice& choice) {
-  is_closed_.assign(board_.node_count, 0);
-  for (std::size_t index = 0; index < board_.sources.size(); ++index) {
-    is_closed_[board_.sources[index].site] = choice.goes[index];
-  }
-  hosts_.clear();
-  const auto open = [&](std::size_t index) {
-    const Board::Site& site = board_.sites[index];
-    hosts_.push_back({site.free, 1 / std::max(site.allocatable.cores, 1e-3),
-                      1 / std::max(site.allocatable.gib, 1e-3), index});
-  };
-  for (std::size_t site = 0; site < board_.node_count; ++site) {
-    if (is_closed_[site] == 0) open(site);
-  }
-  for (const std::size_t site : choice.bought) open(site);
-}
-
-std::optional<std::size_t> Judge::place(std::size_t kind, bool spreads_replicas) {
-  const Board::Kind& pod = board_.kinds[kind];
-  const std::size_t row = kind * berths_.size();
-  steps_ += hosts_.size();
-  std::size_t count = 0;
-  for (std::size_t index = 0; index < hosts_.size(); ++index) {
-    const Host& host = hosts_[index];
-    if (!host.free.holds(pod.load) || pod.admits[host.site] == 0) continue;
-    const int siblings = pod.running[host.site] + landed_[row + index];
-    if (pod.is_solitary && siblings > 0) continue;
-    berths_[count] = {1 - std::min((host.free.cores - pod.load.cores) * host.per_core,
-                                   (host.free.gib - pod.load.gib) * host.per_gib),
-                      spreads_replicas ? siblings : 0};
-    berth_hosts_[count++] = index;
-  }
-  if (count == 0) return std::nullopt;
-  const std::size_t chosen = berth_hosts_[likeliest(std::span(berths_).first(count))];
-  hosts_[chosen].free = hosts_[chosen].free - pod.load;
-  ++landed_[row + chosen];
-  touched_.push_back(row + chosen);
-  return hosts_[chosen].site;
 }
 
 }  // namespace bellows::moving

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <optional>
+#include <cmath>
 #include <vector>
 
-#include "plan/moving/board.h"
-#include "plan/spreading.h"
+#include "plan/moving/hosts.h"
 
 namespace bellows::moving {
 
@@ -17,8 +16,6 @@ struct Choice {
 // Weighs choices on one board, by placing the pods as the scheduler would.
 class Judge {
  public:
-  static constexpr std::size_t kMostBought = 24;
-
   // What can be told of a choice without placing a pod. All money is by the hour.
   struct Sums {
     double saving = 0;
@@ -40,24 +37,15 @@ class Judge {
 
   Sums sum(const Choice& choice);
 
-  // A cluster may or may not spread replicas over hosts, so both are worth trying.
-  const Landing& land(const Choice& choice, bool spreads_replicas);
+  // It gives up once pods worth more than `most_astray` are stranded or unwelcome.
+  const Landing& land(const Choice& choice, bool spreads_replicas, double most_astray = INFINITY);
 
   // The price of this much on the board's nodes.
   double worth(const Load& load) const { return load.value() * rate_; }
   std::size_t steps() const { return steps_; }
 
  private:
-  struct Host {
-    Load free;
-    double per_core = 0;
-    double per_gib = 0;
-    std::size_t site = 0;
-  };
-
   double most_favour(const Board::Source& source) const;
-  void open_hosts(const Choice& choice);
-  std::optional<std::size_t> place(std::size_t kind, bool spreads_replicas);
 
   const Board& board_;
   double rate_ = 1;
@@ -67,12 +55,7 @@ class Judge {
 
   // Kept between calls only to spare allocations.
   std::vector<int> counts_;
-  std::vector<std::uint8_t> is_closed_;
-  std::vector<Host> hosts_;
-  std::vector<std::uint8_t> landed_;  // By kind, then by host.
-  std::vector<std::size_t> touched_;
-  std::vector<Berth> berths_;
-  std::vector<std::size_t> berth_hosts_;
+  Hosts hosts_;
   Landing landing_;
 };
 

@@ -13,19 +13,25 @@ constexpr double kEpsilon = 1e-6;
 // A small board has few choices, and is soon done.
 constexpr std::size_t kTriesPerPair = 60;
 
+// When this many nodes have found no room for their pods, fuller ones are left to the annealing.
+constexpr int kMostMisses = 8;
+
+// Among thousands of choices, some work only by luck.
+constexpr int kConfirmations = 10;
+
 // The search may pass through choices that strand pods, at this many times the pods' worth.
 constexpr double kPenalty = 2;
 
 // The temperature, as a share of a typical node's price.
-constexpr double kFirstHeat = 0.1;
-constexpr double kLastHeat = 0.005;
+constexpr double kFirstHeat = 0.15;
+constexpr double kLastHeat = 0.01;
 
 Load shortfall(const Load& slack) { return least(slack, {}) * -1; }
 
 }  // namespace
 
 // NOLINTNEXTLINE(bugprone-random-generator-seed): the same board must get the same plan.
-Search::Search(Board board, std::vector<std::size_t> bought_before, std::size_t most_steps)
+Search::Search(Board board, const std::optional<Plan>& standing, std::size_t most_steps)
     : board_(std::move(board)), judge_(board_), most_steps_(most_steps) {
   for (std::size_t index = 0; index < board_.sources.size(); ++index) {
     const Board::Source& source = board_.sources[index];
@@ -53,14 +59,21 @@ Search::Search(Board board, std::vector<std::size_t> bought_before, std::size_t 
   const Judge::Sums sums = judge_.sum(removal);
   by_removal_.benefit = sums.saving + judge_.land(removal, true).favour;
   by_removal_.gain = by_removal_.benefit - sums.costs;
+  if (standing) uphold(*standing);
   consider(removal, kAnything);
   Choice further = removal;
-  remove_greedily(further, Role::kMovable);
+  for (std::vector<std::size_t> taken = remove_greedily(further, Role::kMovable); !taken.empty();
+       taken.pop_back()) {
+    const double before = best_.score;
+    consider(further, before);
+    if (best_.score > before) break;
+    further.goes[taken.back()] = 0;
+  }
 
-  Choice last{nothing().goes, std::move(bought_before)};
+  Choice timed = nothing();
   for (const std::size_t index : movable_)
-    last.goes[index] = board_.sources[index].is_timed ? 1 : 0;
-  consider(last, kAnything);
+    timed.goes[index] = board_.sources[index].is_timed ? 1 : 0;
+  consider(timed, kAnything);
   current_ = best_.choice;
   current_score_ = best_.score;
 }
@@ -73,24 +86,46 @@ Choice Search::nothing() const {
   return choice;
 }
 
-// As removal alone takes them: the empty, those whose timers run, and then the least used.
-void Search::remove_greedily(Choice& choice, Role role) {
+void Search::uphold(const Plan& standing) {
+  Choice choice{nothing().goes, standing.bought};
+  for (const std::size_t index : movable_) {
+    choice.goes[index] = std::ranges::count(standing.going, board_.sources[index].site);
+  }
+  const Judge::Sums sums = judge_.sum(choice);
+  const double benefit = sums.saving + judge_.land(choice, true).favour;
+  if (!sums.is_lawful || benefit <= sums.costs) return;
+  has_upheld_ = true;
+  best_ = {choice, benefit, benefit - sums.costs, benefit - sums.costs + sums.inertia};
+}
+
+// As removal alone takes them: the empty, those whose timers run, and then the least used. Returns
+// the sources that it took.
+std::vector<std::size_t> Search::remove_greedily(Choice& choice, Role role) {
   std::vector<std::size_t> order = movable_;
   std::ranges::stable_sort(order, {}, [&](std::size_t index) {
     const Board::Source& source = board_.sources[index];
     return std::tuple(!source.pods.empty(), !source.is_timed,
                       source.load.value() / board_.sites[source.site].allocatable.value());
   });
+  std::vector<std::size_t> taken;
+  int misses = 0;
   for (const std::size_t index : order) {
-    if (board_.sources[index].role != role) continue;
+    const Board::Source& source = board_.sources[index];
+    if (source.role != role) continue;
+    if (role == Role::kMovable && misses > kMostMisses) break;
     choice.goes[index] = 1;
     const Judge::Sums sums = judge_.sum(choice);
-    if (!sums.is_lawful || !sums.slack.holds({}) || judge_.land(choice, true).stranded > 0) {
+    const bool may_go =
+        sums.is_lawful && sums.slack.holds({}) &&
+        (role == Role::kUnderused || source.disturbance < board_.sites[source.site].terms.price);
+    if (may_go && judge_.land(choice, true, 0).stranded == 0) {
+      taken.push_back(index);
+    } else {
       choice.goes[index] = 0;
-    } else if (role == Role::kMovable) {
-      consider(choice, kAnything);
+      misses += may_go ? 1 : 0;
     }
   }
+  return taken;
 }
 
 // Keeps the choice if it is the best yet. Returns its score, if that is high enough.
@@ -101,12 +136,17 @@ std::optional<double> Search::consider(const Choice& choice, double least_score)
   const double at_most = base + sums.most_favour - kPenalty * judge_.worth(shortfall(sums.slack));
   if (!sums.is_lawful || at_most < std::min(least_score, best_.score)) return std::nullopt;
 
-  const Judge::Landing& landing = judge_.land(choice, true);
+  const Judge::Landing& landing =
+      judge_.land(choice, true, std::max(0.0, (base + sums.most_favour - least_score) / kPenalty));
   const double favour = landing.favour;
   double astray = landing.stranded + landing.unwelcome;
   if (astray == 0 && base + favour > best_.score + kEpsilon) {
-    const Judge::Landing& second = judge_.land(choice, false);
-    astray = second.stranded + second.unwelcome;
+    for (int round = 0; round < kConfirmations && astray == 0; ++round) {
+      // Even in a cluster that does not spread replicas, no pod may land where it is unwelcome.
+      const bool spreads = round > 0;
+      const Judge::Landing& again = judge_.land(choice, spreads);
+      astray = again.unwelcome + (spreads ? again.stranded : 0);
+    }
     const double benefit = sums.saving + favour;
     if (astray == 0 && benefit > sums.costs) {
       best_ = {choice, benefit, benefit - sums.costs, base + favour};
@@ -156,7 +196,7 @@ void Search::vary(Choice& choice) {
 // Of a few offers drawn at random, takes the one that makes up most of the lack for its price.
 void Search::buy_enough(Choice& choice) {
   Load slack = judge_.sum(choice).slack;
-  while (!on_sale_.empty() && !slack.holds({}) && choice.bought.size() < Judge::kMostBought) {
+  while (!on_sale_.empty() && !slack.holds({}) && choice.bought.size() < Hosts::kMostBought) {
     const auto merit = [&](std::size_t site) {
       return least(board_.sites[site].free, shortfall(slack)).value() /
              (board_.sites[site].terms.price + kEpsilon);

@@ -19,14 +19,17 @@ struct Plan {
 // them all at once lets each pod move once. The same board always gives the same plan.
 class Search {
  public:
-  // `bought_before` is what the last plan for these nodes would have bought.
-  Search(Board board, std::vector<std::size_t> bought_before, std::size_t most_steps);
+  // The standing plan is known to work, so only a better one replaces it.
+  Search(Board board, const std::optional<Plan>& standing, std::size_t most_steps);
   Search(const Search&) = delete;
   Search& operator=(const Search&) = delete;
 
   // Works for about this many steps. Returns whether it has finished.
   bool advance(std::size_t steps);
   std::size_t steps() const { return judge_.steps(); }
+
+  // Whether the standing plan still pays back.
+  bool has_upheld() const { return has_upheld_; }
 
   // None unless it pays back, and does better than removing underused nodes alone would.
   std::optional<Plan> plan();
@@ -40,7 +43,8 @@ class Search {
   };
 
   Choice nothing() const;
-  void remove_greedily(Choice& choice, Role role);
+  void uphold(const Plan& standing);
+  std::vector<std::size_t> remove_greedily(Choice& choice, Role role);
   std::optional<double> consider(const Choice& choice, double least_score);
   void vary(Choice& choice);
   void buy_enough(Choice& choice);
@@ -57,6 +61,7 @@ class Search {
   double typical_price_ = 0;
   std::minstd_rand random_;
 
+  bool has_upheld_ = false;
   Scored by_removal_;
   Scored best_;
   Choice current_;
