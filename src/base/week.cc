@@ -159,12 +159,24 @@ Result<WeeklyHours> parse_weekly_hours(std::span<const std::string_view> words) 
 
 Result<WeeklyHours> parse_weekly_hours(std::string_view text) {
   WeeklyHours hours;
+  bool has_bare_times = false;
+  bool has_bare_days = false;
   // Times never reach back past a semicolon: "sat; mon 08:00-10:00" is all of Saturday.
   for (const std::string_view part : split(text, ';')) {
     const Result<WeeklyHours> more = parse_weekly_hours(words_of(part));
     if (!more) return more;
     hours.windows.insert(hours.windows.end(), more->windows.begin(), more->windows.end());
     if (hours.windows.size() > kMostWords) return invalid("it has over {} words", kMostWords);
+    if (const std::vector<std::string_view> words = words_of(part); !words.empty()) {
+      has_bare_times |= !parse_days(words.front());
+      has_bare_days |= parse_days(words.back()).has_value();
+    }
+  }
+  if (has_bare_times && has_bare_days) {
+    return invalid(
+        "{:?} has times without days and days without times; put days first, as in mon-fri "
+        "08:00-18:00, or say daily",
+        trim(text));
   }
   return hours;
 }

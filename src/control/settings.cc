@@ -264,6 +264,11 @@ class Layers {
     }
     confine("min", resolved_.values.min, group.hard_bounds);
     confine("max", resolved_.values.max, group.hard_bounds);
+    for (Period& period : resolved_.values.schedule) {
+      const std::string& source = resolved_.sources["schedule"];
+      if (period.min) confine("min", *period.min, source, group.hard_bounds);
+      if (period.max) confine("max", *period.max, source, group.hard_bounds);
+    }
     if (group.selection == Selection::kExcluded ||
         (group.selection == Selection::kUnselected && !adopted)) {
       resolved_.why_unmanaged = group.why_unselected;
@@ -281,14 +286,20 @@ class Layers {
   bool has(const std::string& name) const { return resolved_.sources.contains(name); }
 
   // Past a hard minimum, nodes would be drained whose machines cannot then be removed.
-  void confine(const std::string& name, int& value, const Bounds& hard) {
+  bool confine(std::string_view name, int& value, const std::string& source, const Bounds& hard) {
     const int allowed = std::min(std::max(value, hard.min.value_or(0)), hard.max.value_or(INT_MAX));
-    if (!has(name) || allowed == value) return;
+    if (allowed == value) return false;
     resolved_.problems.push_back(
         fmt::format("{} {} ({}) is outside the group's bounds in the cloud, so {} is used", name,
-                    value, resolved_.sources[name], allowed));
+                    value, source, allowed));
     value = allowed;
-    resolved_.sources[name] = kCloudSource;
+    return true;
+  }
+
+  void confine(const std::string& name, int& value, const Bounds& hard) {
+    if (has(name) && confine(name, value, resolved_.sources[name], hard)) {
+      resolved_.sources[name] = kCloudSource;
+    }
   }
 
   // A bad bound with no good one before it unsets the bound: a default could be far from the
@@ -386,7 +397,7 @@ Instant follow_schedule(ResolvedSettings& settings, Instant now) {
     lay("max", period.max, values.max);
     lay("headroom", period.headroom, values.headroom);
   }
-  if (values.min > values.max) lay("min", std::optional(values.max), values.min);
+  values.min = std::min(values.min, values.max);
   return next_change;
 }
 

@@ -37,6 +37,13 @@ bool is_unconstrained(const PodShape& shape) {
          shape.unevaluable.empty() && shape.requests.extended.empty();
 }
 
+bool keeps_one_to_a_node(const PodShape& shape, const Placement& placement) {
+  return !shape.host_ports.empty() ||
+         std::ranges::any_of(shape.anti_affinity, [&](const AffinityTerm& term) {
+           return term.topology_key == kHostnameLabel && placement.matches(*term.pods, shape);
+         });
+}
+
 std::pair<bool, double> eviction_key(const PodShape& shape) {
   return {!is_unconstrained(shape), estimate_hourly_price(shape.requests)};
 }

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <span>
 
-#include "model/shape.h"
+#include "model/placement.h"
 
 namespace bellows {
 
@@ -26,6 +26,8 @@ std::size_t likeliest(std::span<const Berth> berths);
 
 // Whether its requests and node rules alone decide where the pod fits.
 bool is_unconstrained(const PodShape& shape);
+
+bool keeps_one_to_a_node(const PodShape& shape, const Placement& placement);
 
 // Pods with the higher key are evicted first, since they need the wider choice of nodes.
 std::pair<bool, double> eviction_key(const PodShape& shape);

@@ -31,10 +31,21 @@ TEST(Schedule, AMinimumAboveTheMaximumIsReportedAndHeldToIt) {
             std::vector<std::string>{"tag schedule: min=30 is above max 10, which holds"});
 }
 
+TEST(Schedule, StaysWithinTheBoundsOfTheCloud) {
+  ResolvedSettings settings =
+      with_tags({{"schedule", "daily min=0 max=99"}}, {.hard_bounds = {1, 20}});
+  follow_schedule(settings, Instant());
+  EXPECT_EQ(settings.values.min, 1);
+  EXPECT_EQ(settings.values.max, 20);
+  EXPECT_EQ(settings.problems.size(), 2);
+}
+
 TEST(Schedule, MistakesAreNamed) {
   for (const auto& [text, cause] :
        std::map<std::string, std::string>{{"min=3", "no days or times"},
                                           {"mon min=3; tue", "follows \"tue\""},
+                                          {"mon-fri;8-18;min=3", "put days first"},
+                                          {"8-18 mon-fri min=3", "put days first"},
                                           {"mon min=-1", "\"min=-1\" has a bad value"},
                                           {"mon headroom=100%", "bad value"},
                                           {"mon min=3 max=2", "min=3 is above max=2"},

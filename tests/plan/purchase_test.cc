@@ -244,11 +244,14 @@ TEST_F(Buying, FollowsTheArchitectureThatAShapeIsKnownToRunOn) {
   want(make_shape("web", 4000), 1);
   const NodeId arm = add_full_node(offers[1]);
   EXPECT_EQ(orders(), (Orders{{"arm", 1}})) << "the commonest";
-  add_full_node(offers[0]);
-  add_full_node(offers[0]);
-  EXPECT_EQ(orders(), (Orders{{"amd", 1}}));
+  add_full_node(offers[1]);
+  const NodeId amd = add_full_node(offers[0]);
+  EXPECT_EQ(orders(), (Orders{{"amd", 1}})) << "the usual one, however rare";
   cluster.placement().add_pod(arm, demands[0].shape);
   EXPECT_EQ(orders(), (Orders{{"arm", 1}})) << "its own";
+  cluster.placement().add_pod(amd, demands[0].shape);
+  offers[0].hourly_price *= 4;
+  EXPECT_EQ(orders(), (Orders{{"amd", 1}})) << "the pod on arm may be crashing";
 }
 
 TEST_F(Buying, RulingOneArchitectureOutDoesNotVouchForAnother) {
@@ -266,16 +269,19 @@ TEST_F(Buying, RulingOneArchitectureOutDoesNotVouchForAnother) {
 }
 
 TEST_F(Buying, ANewRevisionKeepsToItsWorkloadsArchitecture) {
-  sell("amd", 4, 16, Labels{{kArchLabel.str(), "amd64"}}).hourly_price *= 2;
-  sell("arm", 4, 16, Labels{{kArchLabel.str(), "arm64"}});
-  add_full_node(offers[1]);
-  add_full_node(offers[1]);
-  PodShape web = make_shape("web", 4000);
-  web.labels.set(Symbol("pod-template-hash"), Symbol("old"));
-  cluster.placement().add_pod(add_full_node(offers[0]), Shape(web));
-  web.labels.set(Symbol("pod-template-hash"), Symbol("new"));
-  want(web, 1);
-  EXPECT_EQ(orders(), (Orders{{"amd", 1}}));
+  sell("amd", 4, 16, Labels{{kArchLabel.str(), "amd64"}});
+  sell("arm", 4, 16, Labels{{kArchLabel.str(), "arm64"}}).hourly_price *= 2;
+  add_full_node(offers[0]);
+  const auto revision = [](const char* name) {
+    PodShape web = make_shape("web", 4000);
+    for (const char* label : {"pod-template-hash", "version", "helm.sh/chart", "job-name"}) {
+      web.labels.set(Symbol(label), Symbol(name));
+    }
+    return web;
+  };
+  cluster.placement().add_pod(add_full_node(offers[1]), Shape(revision("old")));
+  want(revision("new"), 1);
+  EXPECT_EQ(orders(), (Orders{{"arm", 1}}));
 }
 
 TEST_F(Buying, NodesThatAPodCannotUseSayNothingOfItsPlatform) {

@@ -28,7 +28,7 @@ std::expected<Drain, Holdup> Clearance::clear(const Candidate& candidate) {
   if (context_.removals.count() >= context_.options.scale_down.max_parallelism) {
     return refuse({kOther, "--max-scale-down-parallelism is reached"}, true);
   }
-  if (context_.eligibility.spare_in(group) <= 0) {
+  if (context_.eligibility.spare_in(group, candidate.is_ready) <= 0) {
     return refuse({kGroupAtMinimum, "its group is at its minimum size"});
   }
   if (const auto limit = limits_.needs(cluster.placement().node(id))) {

@@ -36,11 +36,11 @@ std::expected<Candidate, Stay> Eligibility::test_however_busy(NodeId id) const {
   if (member->standing == Standing::kSuspended) return stay(kOther, "it is suspended");
   if (node.is_unreadable) return stay(kUnexpectedError, "it could not be decoded");
   if (node.scale_down_disabled) return stay(kDisabledByAnnotation);
-  if (spare_in(*group) <= 0) {
+  const bool is_ready = member->standing == Standing::kReady;
+  if (spare_in(*group, is_ready) <= 0) {
     return stay(kGroupAtMinimum,
                 group->headroom_floor > group->floor() ? "its group keeps headroom" : "");
   }
-  const bool is_ready = member->standing == Standing::kReady;
   if (!is_ready && !options_.unready_enabled) return stay(kUnreadyRemovalOff);
 
   const GroupSettings& settings = group->settings.values;
@@ -62,12 +62,12 @@ std::optional<Utilization> Eligibility::measure(NodeId id, const TrackedGroup& g
   return measure_utilization(cluster_, id, rules, turn_.now());
 }
 
-int Eligibility::spare_in(const TrackedGroup& group) const {
+int Eligibility::spare_in(const TrackedGroup& group, bool of_ready) const {
   const Census& census = group.census;
   const int no_use =
       census.count(Standing::kFailed) + census.count(Standing::kOverdue) + census.written_off();
   return group.report.target - no_use - removals_.pending_in(group) -
-         std::max(group.floor(), group.headroom_floor);
+         std::max(group.floor(), of_ready ? group.headroom_floor : 0);
 }
 
 void Eligibility::sort(std::vector<Candidate>& candidates, bool balance,

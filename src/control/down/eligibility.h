@@ -34,8 +34,8 @@ class Eligibility {
 
   std::optional<Utilization> measure(NodeId id, const TrackedGroup& group) const;
 
-  // How many more nodes the group may lose.
-  int spare_in(const TrackedGroup& group) const;
+  // How many more nodes the group may lose. One that is not ready is no headroom.
+  int spare_in(const TrackedGroup& group, bool of_ready = true) const;
 
   // Broken and empty nodes first, then the least used. With balancing, larger groups give first.
   void sort(std::vector<Candidate>& candidates, bool balance,

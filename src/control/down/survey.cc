@@ -8,6 +8,19 @@ constexpr std::size_t kPodsInASlice = 500;
 // A budget that one of our drains has used up is expected back within this time.
 constexpr Duration kBudgetRecovery = 5min;
 
+// Headroom that another group's pods took would be bought again.
+void close_headroom(Rehearsal& rehearsal, const DownContext& context) {
+  for (const auto& [id, group] : context.fleet.groups()) {
+    if (group.headroom_floor < group.target() - context.removals.pending_in(group) ||
+        group.census.count(Standing::kUnready) > 0) {
+      continue;
+    }
+    for (const Member& member : group.census.members()) {
+      if (member.standing == Standing::kReady) rehearsal.close(*member.node);
+    }
+  }
+}
+
 }  // namespace
 
 void prepare(Rehearsal& rehearsal, const DownContext& context, const Intentions& intentions,
@@ -18,6 +31,7 @@ void prepare(Rehearsal& rehearsal, const DownContext& context, const Intentions&
     if (const std::optional<NodeId> id = cluster.find_node(name)) rehearsal.close(*id);
   }
   context.removals.rehearse(rehearsal);
+  close_headroom(rehearsal, context);
   for (const NodeName& name : intentions.moving) {
     const std::optional<NodeId> id = cluster.find_node(name);
     if (!id || context.removals.contains(name)) continue;
@@ -38,8 +52,6 @@ Survey::Survey(const DownContext& context, const Intentions& intentions,
     } else if (candidate->is_ready && intentions.reserved.contains(name)) {
       findings_.staying[name] = {Unremovable::kOther, "it is part of a move"};
     } else {
-      spare_[candidate->group] =
-          context.eligibility.spare_in(*context.fleet.find(candidate->group));
       candidates_.push_back(std::move(*candidate));
     }
   }
@@ -76,7 +88,11 @@ std::optional<Survey::Findings> Survey::advance() {
 }
 
 std::optional<Stay> Survey::try_without(const Candidate& candidate, NodeId id) {
-  if (spare_[candidate.group] <= 0) return Stay{Unremovable::kGroupAtMinimum};
+  const TrackedGroup* group = context_.fleet.find(candidate.group);
+  if (group == nullptr ||
+      taken_[candidate.group] >= context_.eligibility.spare_in(*group, candidate.is_ready)) {
+    return Stay{Unremovable::kGroupAtMinimum};
+  }
 
   const Instant now = context_.turn.now();
   const Drain drain =
@@ -93,7 +109,7 @@ std::optional<Stay> Survey::try_without(const Candidate& candidate, NodeId id) {
     const Stranded& stranded = moved.error();
     return Stay{Unremovable::kNoPlaceForPods, stranded.pod.empty() ? "" : stranded.text()};
   }
-  --spare_[candidate.group];
+  ++taken_[candidate.group];
   return std::nullopt;
 }
 

@@ -37,7 +37,7 @@ class Survey {
   const std::map<NodeName, Instant>& unneeded_before_;
   std::vector<Candidate> candidates_;
   std::size_t next_ = 0;
-  std::map<GroupId, int> spare_;
+  std::map<GroupId, int> taken_;
   std::unique_ptr<Placement> snapshot_;
   std::optional<Rehearsal> rehearsal_;
   Findings findings_;

@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include <absl/container/flat_hash_map.h>
+
+#include "plan/spreading.h"
+
 namespace bellows {
 namespace {
 
@@ -11,13 +15,15 @@ struct Load {
   Resources used;
 };
 
-Load load_of(NodeId id, const Cluster& cluster) {
+// Also counts the pods that keep one to a node.
+Load load_of(NodeId id, const Cluster& cluster, absl::flat_hash_map<Shape, int>& solitary) {
   Load load{cluster.placement().node(id).allocatable};
   for (const Pod* pod : cluster.pods_on(id)) {
     if (pod->traits->is_daemon || pod->traits->is_mirror) {
       load.room -= pod->shape->requests;
     } else if (!cluster.is_expendable(*pod->traits)) {
       load.used += pod->shape->requests;
+      if (keeps_one_to_a_node(*pod->shape, cluster.placement())) ++solitary[pod->shape];
     }
   }
   return load;
@@ -28,8 +34,10 @@ Load load_of(NodeId id, const Cluster& cluster) {
 double nodes_filled(const TrackedGroup& group, const Cluster& cluster) {
   std::vector<Load> loads;
   Resources all;
+  absl::flat_hash_map<Shape, int> solitary;
   for (const Member& member : group.census.members()) {
-    if (is_serving(member.standing)) all += loads.emplace_back(load_of(*member.node, cluster)).used;
+    if (member.standing != Standing::kStarting && member.standing != Standing::kReady) continue;
+    all += loads.emplace_back(load_of(*member.node, cluster, solitary)).used;
   }
   const auto wanted = all.non_zero();
   const auto mean_pods_in = [&](const Resources& room) {
@@ -46,6 +54,7 @@ double nodes_filled(const TrackedGroup& group, const Cluster& cluster) {
     if (load.used.pods == 0) continue;
     filled += 1 - mean_pods_in(load.room - load.used) / std::max(1.0, mean_pods_in(load.room));
   }
+  for (const auto& [shape, nodes] : solitary) filled = std::max<double>(filled, nodes);
   return filled;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "control/up/market.h"
+#include "plan/frailty.h"
 
 namespace bellows {
 namespace {
@@ -132,8 +133,8 @@ moving::Grade Appraiser::grade(const TrackedGroup* group, const Node& node) cons
   }
   grade.is_managed = group->is_managed();
   grade.is_priced = group->price().source == PriceSource::kSetting;
-  grade.is_spot = group->report.is_spot;
-  grade.is_burstable = group->report.is_burstable;
+  grade.is_spot = is_spot(group->report, node);
+  grade.is_burstable = is_burstable(group->report, node);
   return grade;
 }
 

@@ -55,8 +55,11 @@ int Ahead::size_for_headroom(TrackedGroup& group) const {
   group.headroom_floor = 0;
   if (!settings.headroom.is_wanted()) return 0;
   const double filled = nodes_filled(group, cluster_);
-  group.headroom_floor = std::min(settings.max, settings.headroom.size_for(with_margin(filled)));
-  return std::min(settings.max, settings.headroom.size_for(filled));
+  const int dead =
+      group.census.count(Standing::kUnready) + group.census.count(Standing::kSuspended);
+  group.headroom_floor =
+      std::min(settings.max, dead + settings.headroom.size_for(with_margin(filled)));
+  return std::min(settings.max, dead + settings.headroom.size_for(filled));
 }
 
 void Ahead::tell_of_cap(const TrackedGroup& group) {

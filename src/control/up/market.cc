@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "control/groups/hourly_cap.h"
+#include "plan/frailty.h"
 
 namespace bellows {
 namespace {
@@ -56,8 +57,8 @@ std::vector<Offer> Market::offers() const {
                       .max_size = group.settings.values.max,
                       .quotas = quotas_of(group),
                       .hourly_price = group.price().hourly,
-                      .is_spot = group.report.is_spot,
-                      .is_burstable = group.report.is_burstable});
+                      .is_spot = is_spot(group.report, typical_node(group)),
+                      .is_burstable = is_burstable(group.report, typical_node(group))});
     // The nodes already on their way take the first places in the round of zones.
     std::vector<PredictedNode>& next = offers.back().next;
     const int ahead = group.awaited() + size_of(group) - group.size();

@@ -7,6 +7,8 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
+#include "plan/spreading.h"
+
 namespace bellows::buying {
 namespace {
 
@@ -40,13 +42,6 @@ int count_domains(const Symbol& key, std::span<const Offer> offers) {
 bool only_spreads_widely(const PodShape& shape) {
   return !shape.spread.empty() && shape.anti_affinity.empty() && shape.host_ports.empty() &&
          std::ranges::count(shape.spread, kHostnameLabel, &Spread::topology_key) == 0;
-}
-
-bool keeps_one_to_a_node(const PodShape& shape, const Placement& placement) {
-  return !shape.host_ports.empty() ||
-         std::ranges::any_of(shape.anti_affinity, [&](const AffinityTerm& term) {
-           return term.topology_key == kHostnameLabel && placement.matches(*term.pods, shape);
-         });
 }
 
 }  // namespace

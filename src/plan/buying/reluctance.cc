@@ -17,11 +17,20 @@ const Symbol kBetaOsLabel("beta.kubernetes.io/os");
 const Symbol kAmd64("amd64");
 const Symbol kLinux("linux");
 
-// Controllers add these, and they differ between the pods or revisions of one workload.
-const std::array kPassingLabels = {Symbol("pod-template-hash"), Symbol("controller-revision-hash"),
+// These differ between the pods, revisions or runs of one workload.
+const std::array kPassingLabels = {Symbol("pod-template-hash"),
+                                   Symbol("controller-revision-hash"),
                                    Symbol("statefulset.kubernetes.io/pod-name"),
                                    Symbol("apps.kubernetes.io/pod-index"),
-                                   Symbol("batch.kubernetes.io/job-completion-index")};
+                                   Symbol("batch.kubernetes.io/job-completion-index"),
+                                   Symbol("batch.kubernetes.io/job-name"),
+                                   Symbol("batch.kubernetes.io/controller-uid"),
+                                   Symbol("job-name"),
+                                   Symbol("controller-uid"),
+                                   Symbol("app.kubernetes.io/version"),
+                                   Symbol("version"),
+                                   Symbol("helm.sh/chart"),
+                                   Symbol("chart")};
 
 using Values = std::vector<Symbol>;
 
@@ -82,7 +91,7 @@ std::vector<Values> in_use(const Problem& problem, const Symbol& key) {
   return values;
 }
 
-// Among the nodes that the scheduler could give the pod as it is.
+// Among the nodes that the scheduler could give the pod as it is, unless one is of the usual kind.
 Symbol commonest(const Placement& placement, const PodShape& shape, const Symbol& key,
                  const Symbol& usual) {
   std::map<Symbol, int> nodes;
@@ -90,7 +99,8 @@ Symbol commonest(const Placement& placement, const PodShape& shape, const Symbol
     const Symbol* value = placement.node(id).labels.find(key);
     if (value != nullptr && daemon_runs_on(shape, placement.node(id))) ++nodes[*value];
   }
-  std::pair best(usual, nodes[usual]);
+  if (nodes.contains(usual)) return usual;
+  std::pair best(usual, 0);
   for (const auto& each : nodes) {
     if (each.second > best.second) best = each;
   }
@@ -111,6 +121,8 @@ Reluctance::Platform::Platform(const Problem& problem, const Symbol& key, const 
   for (WantId id = 0; id < problem.wants.size(); ++id) {
     const Want& want = problem.wants[id];
     Values& known = known_to_want[id];
+    // A pod that strayed elsewhere for lack of room may be crashing there.
+    if (std::ranges::count(known, usual) > 0) known = {usual};
     for (const Symbol& value : named_by(*want.shape->node_rules, key)) add(known, value);
     if (!known.empty()) continue;
     // A Windows pod says that it is one, however many Windows nodes there are.
