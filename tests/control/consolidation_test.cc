@@ -7,7 +7,6 @@ namespace bellows::test {
 namespace {
 
 constexpr std::uint64_t kSeeds = 3;
-constexpr int kApps = 6;
 
 struct History {
   sim::Measures settled;
@@ -16,7 +15,7 @@ struct History {
 };
 
 // The load rises, falls and then stays level for days, with a restart on each.
-History play(std::uint64_t seed, bool consolidates) {
+History play(std::uint64_t seed, bool consolidates, int app_count = 6, Duration to_settle = 6h) {
   Options options{.scan_interval = 5min};
   options.group_defaults.consolidate = consolidates;
   sim::Simulation sim({.options = options, .seed = seed});
@@ -25,13 +24,13 @@ History play(std::uint64_t seed, bool consolidates) {
       const Resources capacity = make_node("", cores * std::int64_t{1000}, gib * kGiB).capacity;
       sim.cloud.add({.group = {.id = GroupId(fmt::format("c{}-m{}", cores, gib)),
                                .node_template = {.capacity = capacity},
-                               .default_bounds = {0, 100},
+                               .default_bounds = {0, 500},
                                .hourly_price = estimate_hourly_price(capacity)}});
     }
   }
   sim::Random random(seed);
   std::vector<sim::AppId> apps;
-  for (int index = 0; index < kApps; ++index) {
+  for (int index = 0; index < app_count; ++index) {
     const std::string name = fmt::format("app{}", index);
     const int millicores = random.between(500, 2500);
     apps.push_back(sim.kubernetes.add(
@@ -42,7 +41,7 @@ History play(std::uint64_t seed, bool consolidates) {
   sim.run_for(5min);
   for (const sim::AppId app : apps) sim.kubernetes.resize(app, random.between(2, 6));
   const auto bound_before = std::ssize(sim.measures().pods.waits);
-  sim.run_for(6h);
+  sim.run_for(to_settle);
 
   History history{.settled = sim.measures()};
   const std::vector<Duration>& waits = history.settled.pods.waits;
@@ -70,6 +69,18 @@ TEST(Consolidation, SavesMoneyStrandsNoPodAndComesToRest) {
     without += play(seed, false).later.machines.hourly_cost;
   }
   EXPECT_LT(with, without);
+}
+
+// Too many nodes for one search, so moves are found, reviewed and made a neighbourhood at a time.
+TEST(Consolidation, ALargeClusterComesToRestToo) {
+  constexpr int kApps = 160;
+  const History history = play(1, true, kApps, 24h);
+  EXPECT_GT(history.later.nodes, 64);
+  EXPECT_EQ(history.later.pods.killed, 0);
+  EXPECT_EQ(history.later.pods.waiting, 0);
+  EXPECT_EQ(history.later.pods.evicted, history.settled.pods.evicted);
+  EXPECT_LT(history.later.machines.hourly_cost,
+            0.9 * play(1, false, kApps).later.machines.hourly_cost);
 }
 
 }  // namespace

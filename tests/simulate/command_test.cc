@@ -199,6 +199,21 @@ spec:
   for (const auto& [said, start] : cases) EXPECT_TRUE(said.starts_with(start)) << said;
 }
 
+TEST_F(Simulate, ReadsALongListItemByItem) {
+  const auto item = [](int number, const char* cpu) {
+    return fmt::format(
+        "- kind: Deployment\n  metadata: {{name: app-{}, annotations: {{note: {}}}}}\n"
+        "  spec: {{template: {}}}\n",
+        number, std::string(kMiB / 8, 'x'),
+        pod_template(fmt::format("{{requests: {{cpu: {}}}}}", cpu)));
+  };
+  std::string list = "items:\n";
+  for (int number = 0; number < 12; ++number) list += item(number, "1");
+  EXPECT_EQ(figures(list + "kind: List\n")["final_nodes"], 3);
+  const std::string said = mistake(list + item(12, "lots") + "kind: List\n");
+  EXPECT_TRUE(said.starts_with("app.yaml:40: Deployment app-12: requests: ")) << said;
+}
+
 TEST_F(Simulate, RefusesAFileOfGroupsPastItsLimit) {
   EXPECT_EQ(mistake(workload("Deployment", "replicas: 1"), std::string(kMiB + 1, '#')),
             "groups.yaml: larger than the limit of 1048576 bytes");

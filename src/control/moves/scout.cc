@@ -46,6 +46,7 @@ Scout::Scout(Brief brief) : brief_(std::move(brief)), context_(brief_.context), 
 // Nodes with room are put together, since only they can help each other. Those of a proposal stay
 // together, so that it can be found again and its timers run out.
 void Scout::form_neighbourhoods() {
+  findings_.barren_before = brief_.last.barren;
   std::set<NodeName> taken;
   const Placement& placement = context_.cluster.placement();
   const bool is_small = neighbourhoods_in(placement.node_count()) == 1;
@@ -173,7 +174,8 @@ std::size_t Scout::set_up(Neighbourhood& neighbourhood) {
 
   moving::Board board(context_.cluster, holdings_, stock, spare_);
   fingerprint_ = board.fingerprint();
-  if (brief_.last.barren.contains(fingerprint_)) {
+  if (brief_.last.barren.contains(fingerprint_) ||
+      brief_.last.barren_before.contains(fingerprint_)) {
     findings_.barren.insert(fingerprint_);
   } else {
     std::optional<Proposal>& standing = neighbourhood.standing;

@@ -19,6 +19,7 @@ class Scout {
     std::vector<Proposal> proposals;
     std::map<NodeName, Unmoved> unmoved;  // Of the nodes that no proposal empties.
     std::set<std::size_t> barren;         // The fingerprints of boards that gave no plan.
+    std::set<std::size_t> barren_before;  // In the pass before, which chose neighbours otherwise.
   };
 
   struct Brief {
