@@ -99,10 +99,16 @@ bool Autoscaler::Parts::node_changed(std::optional<NodeId> known, Change change)
   const auto* arrived = std::get_if<Node>(&change);
   const NodeName name = arrived != nullptr ? arrived->name : NodeName();
   const std::shared_ptr<const Node> before = known ? cluster.shared_node(*known) : nullptr;
+  // A Node that comes with the UID of another displaces it.
+  const std::optional<NodeId> twin = arrived != nullptr ? cluster.find_node(arrived->uid) : known;
+  const std::shared_ptr<const Node> displaced =
+      twin && twin != known ? cluster.shared_node(*twin) : nullptr;
   if (!cluster.apply(std::move(change))) return false;
-  if (before) fleet.node_changed(*known, *before);
-  if (const auto id = cluster.find_node(name))
-    fleet.node_changed(*id, cluster.placement().node(*id));
+  if (before) fleet.node_left(*known, *before);
+  if (displaced) fleet.node_left(*twin, *displaced);
+  if (const auto id = arrived != nullptr ? cluster.find_node(name) : std::nullopt) {
+    fleet.node_came(*id);
+  }
   rethink(true);
   return true;
 }
@@ -236,8 +242,7 @@ void Autoscaler::Parts::refresh() {
 void Autoscaler::Parts::tend_nodes() {
   for (auto& [id, group] : fleet.groups()) {
     if (!group.is_managed() || group.hold == Hold::kStopped) continue;
-    for (const Member& member : group.census.members()) {
-      if (!is_serving(member.standing)) continue;
+    for (const Member& member : group.census.marked()) {
       const Node& node = cluster.placement().node(*member.node);
       if (removals.contains(node.name)) continue;
       if (node.preempted) {

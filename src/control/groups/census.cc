@@ -19,6 +19,11 @@ std::optional<NodeId> node_of(const Instance& instance, const Cluster& cluster) 
   return named && cluster.placement().node(*named).provider_id.empty() ? named : std::nullopt;
 }
 
+bool is_marked(const Node& node) {
+  return node.preempted || node.taint(kDeletionTaint) != nullptr ||
+         node.taint(kCandidateTaint) != nullptr;
+}
+
 bool counts_towards_target(Standing standing) { return standing < kStopped; }
 
 }  // namespace
@@ -26,6 +31,7 @@ bool counts_towards_target(Standing standing) { return standing < kStopped; }
 Census::Setbacks Census::take(const Group& group, const Conditions& conditions) {
   Setbacks setbacks;
   auto earlier = std::exchange(histories_, {});
+  histories_.reserve(group.instances.size());
   members_.clear();
   counts_ = {};
   next_deadline_ = kNever;
@@ -156,12 +162,14 @@ void Census::tally(const Conditions& conditions) {
                   .unready = count(kUnready),
                   .unregistered = count(kAwaited) + count(kLost),
                   .long_unregistered = count(kOverdue)};
+  marked_.clear();
   for (const Member& member : members_) {
     if (!member.node) continue;
+    const Node& node = conditions.cluster.placement().node(*member.node);
+    if (is_serving(member.standing) && is_marked(node)) marked_.push_back(member);
     if (member.standing == kStopped) ++node_counts_.suspended;
     if (member.standing == kEvicted || member.standing == kLeaving) ++node_counts_.being_deleted;
-    if (member.standing == kUnready &&
-        conditions.readiness.only_lacks_gpu(conditions.cluster.placement().node(*member.node))) {
+    if (member.standing == kUnready && conditions.readiness.only_lacks_gpu(node)) {
       ++node_counts_.resource_unready;
     }
   }

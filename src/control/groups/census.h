@@ -72,6 +72,10 @@ class Census {
   void write_off_unfilled() { written_off_ = unfilled_; }
 
   const std::vector<Member>& members() const { return members_; }
+
+  // Of those, the ones that serve, and that the cloud is about to take or that have our taints.
+  const std::vector<Member>& marked() const { return marked_; }
+
   const Member* find(const InstanceId& id) const;
   int count(Standing standing) const { return counts_[std::to_underlying(standing)]; }
   int dead() const;  // Instances that are of no use and have yet to be removed.
@@ -107,6 +111,7 @@ class Census {
   bool in_time(Instant since, Duration limit, Instant now);
 
   std::vector<Member> members_;
+  std::vector<Member> marked_;
   absl::flat_hash_map<InstanceId, History> histories_;
   std::array<int, std::to_underlying(Standing::kLeaving) + 1> counts_{};
   NodeCounts node_counts_;

@@ -39,6 +39,7 @@ void Fleet::put(Group report) {
 }
 
 void Fleet::erase(const GroupId& id) {
+  if (const TrackedGroup* group = find(id)) directory_.withdraw(*group);
   groups_.erase(id);
   totals_dirty_ = true;
 }
@@ -68,13 +69,12 @@ void Fleet::resolve(TrackedGroup& group) {
   touch(group.id());
 }
 
-void Fleet::node_changed(NodeId id, const Node& node) {
+void Fleet::count_node(NodeId id, const Node& node, int delta) {
   totals_dirty_ = true;
-  if (const auto held = holders_.find(id); held != holders_.end()) {
-    dirty_.insert(held->second.begin(), held->second.end());
-  }
-  for (const Symbol& key : {Symbol(node.provider_id), Symbol(node.name)}) {
-    if (const auto owner = owners_.find(key); owner != owners_.end()) touch(owner->second.first);
+  for (const TrackedGroup* group : directory_.node_changed(id, node)) touch(group->id());
+  for (const Taint& taint : node.taints) {
+    const std::string type = readiness_.taint_type(taint);
+    if ((taints_[type] += delta) == 0) taints_.erase(type);
   }
 }
 
@@ -189,7 +189,8 @@ void Fleet::update(TrackedGroup& group) {
   const NodeCounts nodes = group.census.node_counts();
   group.is_healthy = !too_many_unready(nodes.unready, nodes.registered() - nodes.being_deleted);
   turn_.reached(group.census.next_deadline());
-  index(group);
+  directory_.enter(group);
+  add_up(group);
 }
 
 void Fleet::notice_other_writers(TrackedGroup& group) {
@@ -278,10 +279,18 @@ void Fleet::count_members(TrackedGroup& group) {
   if (setbacks.timed_out > 0) setbacks_.timed_out(group, setbacks.timed_out);
 }
 
-void Fleet::index(const TrackedGroup& group) {
-  for (const Instance& instance : group.report.instances) {
-    for (const Symbol& key : {Symbol(instance.provider_id), Symbol(instance.node)}) {
-      if (!key.empty()) owners_[key] = {group.id(), instance.id};
+void Fleet::add_up(TrackedGroup& group) {
+  Subtotal& own = group.subtotal = {};
+  for (const Member& member : group.census.members()) {
+    if (!member.node) continue;
+    if (group.hold != Hold::kStopped && member.standing == Standing::kUnready &&
+        member.instance.state == InstanceState::kFailed) {
+      ++own.failed;
+    }
+    if (is_serving(member.standing)) {
+      own.add_serving(*member.node, cluster_.placement().node(*member.node), traits_.gpu_label);
+    } else {
+      own.departing.push_back(*member.node);
     }
   }
 }
@@ -289,16 +298,7 @@ void Fleet::index(const TrackedGroup& group) {
 void Fleet::total_up() {
   totals_dirty_ = false;
   totals_ = {};
-  absl::erase_if(owners_, [&](const auto& entry) {
-    const TrackedGroup* group = find(entry.second.first);
-    return group == nullptr || (group->census.find(entry.second.second) == nullptr &&
-                                !cluster_.find_node(ProviderId(entry.first)));
-  });
-
-  NodeCounts& counts = totals_.nodes;
-  const Placement& placement = cluster_.placement();
-  int failed = 0;
-  holders_.clear();
+  totals_.serving.reserve(cluster_.placement().node_count());
   for (const auto& [id, group] : groups_) {
     NodeCounts own = group.census.node_counts();
     if (group.hold == Hold::kStopped) {
@@ -306,27 +306,23 @@ void Fleet::total_up() {
       own.resource_unready = 0;
     }
     if (!group.is_managed()) own.unregistered = own.long_unregistered = 0;
-    counts += own;
-    for (const Member& member : group.census.members()) {
-      if (!member.node) continue;
-      if (group.hold != Hold::kStopped && member.standing == Standing::kUnready &&
-          member.instance.state == InstanceState::kFailed)
-        ++failed;
-      holders_[*member.node].push_back(id);
-      (is_serving(member.standing) ? totals_.serving : totals_.departing).push_back(*member.node);
-    }
+    totals_.nodes += own;
+    totals_.add(group.subtotal);
   }
+  count_strays();
+  // A machine that the cloud says has failed is its group's trouble, and no sign of a wider one.
+  totals_.healthy = !too_many_unready(totals_.nodes.unready - totals_.failed,
+                                      totals_.nodes.registered() - totals_.failed);
+}
 
+void Fleet::count_strays() {
+  NodeCounts& counts = totals_.nodes;
   const bool stoppable = can_be_stopped();
-  for (const NodeId id : placement.node_ids()) {
-    const Node& node = placement.node(id);
-    for (const Taint& taint : node.taints) ++totals_.taints[readiness_.taint_type(taint)];
-    if (holders_.contains(id)) continue;
-
+  for (const NodeId id : directory_.strays()) {
+    const Node& node = cluster_.placement().node(id);
     const bool usable = readiness_.is_usable(node);
-    const auto owner = owners_.find(node.provider_id);
-    const bool lost_its_instance =
-        owner != owners_.end() && find(owner->second.first)->hold != Hold::kFrozen;
+    const TrackedGroup* owner = directory_.owner(node);
+    const bool lost_its_instance = owner != nullptr && owner->hold != Hold::kFrozen;
     const bool outlived_a_stop = stoppable && !usable && node.created < woke_at_;
     if (lost_its_instance || outlived_a_stop || node.terminating ||
         node.taint(kDeletionTaint) != nullptr) {
@@ -334,7 +330,7 @@ void Fleet::total_up() {
       totals_.departing.push_back(id);
       continue;
     }
-    totals_.serving.push_back(id);
+    totals_.add_serving(id, node, traits_.gpu_label);
     const bool is_young = turn_.now() < after(node.created, options_.group_defaults.startup_time);
     ++(node.suspended ? counts.suspended
        : usable       ? counts.ready
@@ -343,8 +339,6 @@ void Fleet::total_up() {
     totals_.has_anonymous_node |=
         usable && node.provider_id.empty() && node.labels.find(kControlPlaneLabel) == nullptr;
   }
-  // A machine that the cloud says has failed is its group's trouble, and no sign of a wider one.
-  totals_.healthy = !too_many_unready(counts.unready - failed, counts.registered() - failed);
 }
 
 bool Fleet::too_many_unready(int unready, int of) const {
@@ -369,14 +363,7 @@ TrackedGroup* Fleet::find(const GroupId& id) {
 
 Fleet::Membership Fleet::membership(const NodeName& node) {
   const std::optional<NodeId> id = cluster_.find_node(node);
-  if (!id) return {};
-  for (const Symbol& key : {Symbol(cluster_.placement().node(*id).provider_id), Symbol(node)}) {
-    const auto owner = owners_.find(key);
-    TrackedGroup* group = owner == owners_.end() ? nullptr : find(owner->second.first);
-    const Member* member = group == nullptr ? nullptr : group->census.find(owner->second.second);
-    if (member != nullptr && member->node == id) return {group, member};
-  }
-  return {};
+  return id ? membership(*id) : Membership();
 }
 
 }  // namespace bellows

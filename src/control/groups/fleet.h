@@ -5,9 +5,7 @@
 #include <set>
 #include <vector>
 
-#include <absl/container/flat_hash_map.h>
-#include <absl/container/inlined_vector.h>
-
+#include "control/groups/directory.h"
 #include "control/groups/setbacks.h"
 #include "control/groups/tracked_group.h"
 #include "control/turn.h"
@@ -21,24 +19,18 @@ struct Gap {
   bool is_restart = false;
 };
 
-// All the groups and what has become of their machines. Work follows what changed.
+// All the groups and what has become of their machines. A change counts only the groups that it
+// touches again, and the nodes that are in no group.
 class Fleet {
  public:
-  struct Totals {
+  // Of all nodes, in any group or none.
+  struct Totals : Subtotal {
     NodeCounts nodes;
-    std::map<std::string, int> taints;
-    std::vector<NodeId> serving;    // Nodes that are or may become capacity, in any group or none.
-    std::vector<NodeId> departing;  // The rest.
     bool healthy = true;
     bool has_anonymous_node = false;  // A ready worker that no instance can be matched to.
   };
 
-  struct Membership {
-    TrackedGroup* group = nullptr;
-    const Member* member = nullptr;
-
-    explicit operator bool() const { return member != nullptr; }
-  };
+  using Membership = bellows::Membership;
 
   Fleet(const Cluster& cluster, Turn& turn, const Options& options, ProviderTraits traits);
 
@@ -47,7 +39,11 @@ class Fleet {
   void set_listing(Result<> outcome);
   void set_rules(std::vector<GroupRule> rules);
   void growth_failed(GrowthFailed failure) { growth_failures_.push_back(std::move(failure)); }
-  void node_changed(NodeId id, const Node& node);
+
+  // Once the cluster has the change. A Node that is replaced leaves and comes.
+  void node_came(NodeId id) { count_node(id, cluster_.placement().node(id), 1); }
+  void node_left(NodeId id, const Node& node) { count_node(id, node, -1); }
+
   void daemons_changed(bool known);
   void touch(const GroupId& id) { dirty_.insert(id); }
 
@@ -65,7 +61,9 @@ class Fleet {
   const std::map<GroupId, TrackedGroup>& groups() const { return groups_; }
   TrackedGroup* find(const GroupId& id);
   Membership membership(const NodeName& node);
+  Membership membership(NodeId id) { return directory_.membership(id); }
   const Totals& totals() const { return totals_; }
+  const std::map<std::string, int>& taints() const { return taints_; }  // Counted by type.
   bool is_listed() const { return ever_listed_; }
   const Result<>& listing() const { return listing_; }
   const ProviderTraits& traits() const { return traits_; }
@@ -78,8 +76,10 @@ class Fleet {
   void notice_other_writers(TrackedGroup& group);
   void count_members(TrackedGroup& group);
   void settle_hold(TrackedGroup& group);
-  void index(const TrackedGroup& group);
+  void count_node(NodeId id, const Node& node, int delta);
+  void add_up(TrackedGroup& group);
   void total_up();
+  void count_strays();
   bool too_many_unready(int unready, int of) const;
   bool has_survivor(Instant since, const Gap& gap) const;
   bool can_be_stopped() const;
@@ -104,13 +104,8 @@ class Fleet {
   bool totals_dirty_ = true;
   std::vector<GrowthFailed> growth_failures_;
   Totals totals_;
-
-  // Where a Node belongs, by the provider ID or name that an instance gives for it. An entry
-  // outlives its instance for as long as the Node does.
-  absl::flat_hash_map<Symbol, std::pair<GroupId, InstanceId>> owners_;
-
-  // The groups whose census holds each Node. A machine that is passed on is listed by two.
-  absl::flat_hash_map<NodeId, absl::InlinedVector<GroupId, 1>> holders_;
+  std::map<std::string, int> taints_;
+  Directory directory_{cluster_};
 };
 
 }  // namespace bellows

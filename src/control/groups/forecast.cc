@@ -143,7 +143,7 @@ void Forecast::learn(const NodeTemplate& definition, std::span<const Member> mem
   if (typical.empty()) return;
 
   const NodeId newest = std::ranges::max(typical, {}, [&](NodeId id) {
-    return std::pair(placement.node(id).created, placement.node(id).name);
+    return std::tie(placement.node(id).created, placement.node(id).name);
   });
   const Node& node = placement.node(newest);
   LearnedNode seen{.machine_type = size_signature(definition),
@@ -196,8 +196,8 @@ bool Forecast::is_typical(const Node& node, const NodeTemplate& definition) cons
   if (!states_size(definition)) return true;
   const Symbol* wanted = definition.labels.find(kInstanceTypeLabel);
   const Symbol* actual = node.labels.find(kInstanceTypeLabel);
-  const bool other_type =
-      wanted != nullptr && actual != nullptr && lower(wanted->str()) != lower(actual->str());
+  const bool other_type = wanted != nullptr && actual != nullptr && *wanted != *actual &&
+                          lower(wanted->str()) != lower(actual->str());
   return node.created >= legacy_.redefined_at && !other_type;
 }
 

@@ -37,14 +37,14 @@ class Limits {
   struct Limit {
     std::string name;
     Range range;
-    std::int64_t used = 0;
     Symbol gpu_type;
   };
 
-  std::int64_t share_of(const Limit& limit, const Node& node) const;
+  static std::int64_t share_of(const Limit& limit, const Footprint& footprint);
 
   Symbol gpu_label_;
   std::vector<Limit> limits_;
+  Footprint used_;
 };
 
 }  // namespace bellows

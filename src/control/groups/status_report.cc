@@ -56,10 +56,6 @@ StatusReport::StatusReport(const Cluster& cluster, const Fleet& fleet, Turn& tur
     : cluster_(cluster), fleet_(fleet), turn_(turn) {}
 
 void StatusReport::refresh() {
-  capacity_ = {};
-  for (const NodeId id : fleet_.totals().serving)
-    capacity_ += cluster_.placement().node(id).capacity;
-
   const NodeCounts& nodes = fleet_.totals().nodes;
   if (std::exchange(was_healthy_, fleet_.totals().healthy) && !was_healthy_) {
     turn_.warn(
@@ -101,9 +97,9 @@ Status StatusReport::status() const {
   const Fleet::Totals& totals = fleet_.totals();
   Status status{.healthy = totals.healthy,
                 .nodes = totals.nodes,
-                .cpu_millicores = capacity_.cpu,
-                .memory_bytes = capacity_.memory,
-                .taints = totals.taints};
+                .cpu_millicores = totals.capacity.cpu,
+                .memory_bytes = totals.capacity.memory,
+                .taints = fleet_.taints()};
   status.message = problem();
   for (const auto& [id, group] : fleet_.groups()) {
     if (group.is_managed()) {

@@ -31,7 +31,6 @@ class StatusReport {
   const Cluster& cluster_;
   const Fleet& fleet_;
   Turn& turn_;
-  Resources capacity_;
   bool was_healthy_ = true;
   std::map<GroupId, Said> said_;
 };

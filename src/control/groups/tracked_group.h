@@ -7,6 +7,7 @@
 
 #include "control/groups/census.h"
 #include "control/groups/forecast.h"
+#include "control/groups/subtotal.h"
 #include "control/memory.h"
 #include "control/settings.h"
 #include "plan/price.h"
@@ -19,6 +20,7 @@ struct TrackedGroup {
   ResolvedSettings settings;  // As its schedule has them now.
   Census census;
   Forecast forecast;
+  Subtotal subtotal;
 
   Hold hold = Hold::kFrozen;  // The provider's, or a stricter one of our own.
   std::string hold_reason;
