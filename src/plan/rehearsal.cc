@@ -224,11 +224,12 @@ std::optional<NodeId> Rehearsal::place_as_scheduler(const Shape& shape) {
   return host;
 }
 
+// Pods first: a node's change counts each of its pods again.
 void Rehearsal::empty(NodeId id) {
-  close(id);
   while (!placement_.pods(id).empty()) {
     placement_.remove_pod(id, Shape(placement_.pods(id).back()));
   }
+  close(id);
 }
 
 std::optional<NodeId> Rehearsal::place(const Shape& shape) {

@@ -21,7 +21,10 @@ std::optional<Utilization> measure_utilization(const Cluster& cluster, NodeId id
 
   Resources used = cluster.placement().requested(id);
   Resources offered = node.allocatable;
-  for (const Pod* pod : cluster.pods_on(id)) {
+  // Replicas share a shape, so shapes are far quicker to look through than pods.
+  const bool all_count = !rules.ignore_daemons && !rules.ignore_mirrors &&
+                         std::ranges::none_of(cluster.placement().pods(id), &PodShape::terminating);
+  for (const Pod* pod : all_count ? std::span<const Pod* const>() : cluster.pods_on(id)) {
     const PodTraits& traits = *pod->traits;
     const bool ignored =
         (rules.ignore_daemons && traits.is_daemon) || (rules.ignore_mirrors && traits.is_mirror);

@@ -11,18 +11,12 @@ Eligibility::Eligibility(const Cluster& cluster, Fleet& fleet, const Removals& r
                          const Turn& turn, const ScaleDownOptions& options)
     : cluster_(cluster), fleet_(fleet), removals_(removals), turn_(turn), options_(options) {}
 
-std::expected<Candidate, Stay> Eligibility::test(NodeId id) const {
-  std::expected<Candidate, Stay> candidate = test_however_busy(id);
-  if (candidate && !candidate->is_underused) return std::unexpected(Stay{kNotUnderutilized});
-  return candidate;
-}
-
-std::expected<Candidate, Stay> Eligibility::test_however_busy(NodeId id) const {
+std::expected<Candidate, Stay> Eligibility::test(NodeId id, bool however_busy) const {
   const auto stay = [](Unremovable reason, std::string facts = {}) {
     return std::unexpected(Stay{reason, std::move(facts)});
   };
   const Node& node = cluster_.placement().node(id);
-  const auto [group, member] = fleet_.membership(node.name);
+  const auto [group, member] = fleet_.membership(id);
   if (group == nullptr || !group->is_managed()) return stay(kNotAutoscaled);
   if (!is_serving(member->standing) || removals_.contains(node.name) || node.terminating ||
       node.taint(kDeletionTaint) != nullptr) {
@@ -48,12 +42,13 @@ std::expected<Candidate, Stay> Eligibility::test_however_busy(NodeId id) const {
   if (!utilization) return stay(kUnexpectedError, "it reports no allocatable CPU or memory");
   const double threshold =
       utilization->of_gpus ? settings.gpu_utilization_threshold : settings.utilization_threshold;
+  const bool is_underused = utilization->share <= threshold;
+  if (!is_underused && !however_busy) return stay(kNotUnderutilized);
   const bool is_empty = std::ranges::all_of(cluster_.pods_on(id), [&](const Pod* pod) {
     return pod->traits->is_daemon || pod->traits->is_mirror || cluster_.is_expendable(*pod->traits);
   });
-  return Candidate{
-      node.name, node.uid,           group->id(),          is_ready,
-      is_empty,  utilization->share, utilization->of_gpus, utilization->share <= threshold};
+  return Candidate{node.name, node.uid,           group->id(),          is_ready,
+                   is_empty,  utilization->share, utilization->of_gpus, is_underused};
 }
 
 std::optional<Utilization> Eligibility::measure(NodeId id, const TrackedGroup& group) const {

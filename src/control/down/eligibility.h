@@ -29,8 +29,8 @@ class Eligibility {
   Eligibility(const Cluster& cluster, Fleet& fleet, const Removals& removals, const Turn& turn,
               const ScaleDownOptions& options);
 
-  std::expected<Candidate, Stay> test(NodeId id) const;
-  std::expected<Candidate, Stay> test_however_busy(NodeId id) const;
+  std::expected<Candidate, Stay> test(NodeId id) const { return test(id, false); }
+  std::expected<Candidate, Stay> test_however_busy(NodeId id) const { return test(id, true); }
 
   std::optional<Utilization> measure(NodeId id, const TrackedGroup& group) const;
 
@@ -42,6 +42,8 @@ class Eligibility {
             absl::FunctionRef<int(const Candidate&)> turn_of) const;
 
  private:
+  std::expected<Candidate, Stay> test(NodeId id, bool however_busy) const;
+
   const Cluster& cluster_;
   Fleet& fleet_;
   const Removals& removals_;

@@ -141,12 +141,13 @@ void ScaleDown::adopt(Survey::Findings findings) {
     marks_.want(cluster_.placement().node(*id), Marks::Mark::kCandidate, since);
     if (!earlier) turn_.explain(name, "is unneeded");
   }
+  std::map<NodeName, std::string> news;
   for (const auto& [name, stay] : findings.staying) {
+    if (stay.facts.empty()) continue;
     const auto known = staying_.find(name);
-    if (!stay.facts.empty() && (known == staying_.end() || known->second.reason != stay.reason)) {
-      turn_.explain(name, "stays: " + stay.facts);
-    }
+    if (known == staying_.end() || known->second.reason != stay.reason) news[name] = stay.facts;
   }
+  for (const auto& [name, facts] : news) turn_.explain(name, "stays: " + facts);
   staying_ = std::move(findings.staying);
   for (const auto& [name, since] : before) release(name, since);
 }

@@ -41,7 +41,7 @@ class ScaleDown {
 
   // For explanations. An unneeded node that has no reason to stay is the next to go.
   bool has_surveyed() const { return surveyed_at_.has_value(); }
-  const std::map<NodeName, Stay>& staying() const { return staying_; }
+  const Stays& staying() const { return staying_; }
   const Eligibility& eligibility() const { return eligibility_; }
   Instant paused_until(const TrackedGroup& group) const { return cooldown_end(context_, group); }
 
@@ -62,7 +62,7 @@ class ScaleDown {
   DownContext context_;
 
   std::map<NodeName, Instant> unneeded_since_;
-  std::map<NodeName, Stay> staying_;  // Unneeded nodes too, while they wait.
+  Stays staying_;  // Unneeded nodes too, while they wait.
   Consolidation consolidation_{context_, unneeded_since_};
   std::uint64_t noted_version_ = 0;
   std::optional<Survey> survey_;

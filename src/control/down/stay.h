@@ -3,6 +3,8 @@
 #include <optional>
 #include <string>
 
+#include <absl/container/flat_hash_map.h>
+
 #include "control/status.h"
 #include "plan/drain_rules.h"
 
@@ -35,6 +37,9 @@ struct Stay {
   std::optional<Blocker> blocker;  // The gravest, if a pod keeps it.
   std::optional<Unmoved> unmoved;  // If consolidation has looked at it.
 };
+
+// Made afresh for all nodes by each survey. Nothing may depend on its order.
+using Stays = absl::flat_hash_map<NodeName, Stay>;
 
 inline std::string why_unmoved(const Stay& stay) {
   if (stay.unmoved) return stay.unmoved->facts;

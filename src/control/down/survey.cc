@@ -43,7 +43,9 @@ void prepare(Rehearsal& rehearsal, const DownContext& context, const Intentions&
 Survey::Survey(const DownContext& context, const Intentions& intentions,
                const std::map<NodeName, Instant>& unneeded_before)
     : context_(context), unneeded_before_(unneeded_before) {
-  const Placement& placement = context.cluster.placement();
+  Placement& placement = context.cluster.placement();
+  findings_.staying.reserve(placement.node_count());
+  std::size_t pods = 0;
   for (const NodeId id : placement.node_ids()) {
     const NodeName& name = placement.node(id).name;
     std::expected<Candidate, Stay> candidate = context.eligibility.test(id);
@@ -52,6 +54,7 @@ Survey::Survey(const DownContext& context, const Intentions& intentions,
     } else if (candidate->is_ready && intentions.reserved.contains(name)) {
       findings_.staying[name] = {Unremovable::kOther, "it is part of a move"};
     } else {
+      pods += 1 + placement.pods(id).size();
       candidates_.push_back(std::move(*candidate));
     }
   }
@@ -64,14 +67,22 @@ Survey::Survey(const DownContext& context, const Intentions& intentions,
             unneeded_before.contains(candidate.name) || intentions.leaving.contains(candidate.name);
         return intentions.turn_of(candidate.name) + (is_timed ? 0 : 1);
       });
-  snapshot_ = std::make_unique<Placement>(placement);
-  rehearsal_.emplace(context.cluster, *snapshot_);
+
+  // A snapshot costs as much as the whole cluster, so a little work is done at once without one.
+  if (pods > kPodsInASlice) snapshot_ = std::make_unique<Placement>(placement);
+  const Trial trial(placement);
+  rehearsal_.emplace(context.cluster, snapshot_ ? *snapshot_ : placement);
   prepare(*rehearsal_, context, intentions, candidates_);
+  if (!snapshot_) rehearse(SIZE_MAX);
 }
 
 std::optional<Survey::Findings> Survey::advance() {
+  return rehearse(kPodsInASlice) ? std::optional(std::move(findings_)) : std::nullopt;
+}
+
+bool Survey::rehearse(std::size_t most_work) {
   for (std::size_t work = 0; next_ < candidates_.size(); ++next_) {
-    if (work >= kPodsInASlice) return std::nullopt;
+    if (work >= most_work) return false;
     const Candidate& candidate = candidates_[next_];
     const std::optional<NodeId> id = context_.cluster.find_node(candidate.uid);
     if (!id) continue;
@@ -84,7 +95,7 @@ std::optional<Survey::Findings> Survey::advance() {
     }
     work += 1 + rehearsal_->steps() - steps_before;
   }
-  return std::move(findings_);
+  return true;
 }
 
 std::optional<Stay> Survey::try_without(const Candidate& candidate, NodeId id) {

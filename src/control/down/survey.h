@@ -15,13 +15,13 @@ namespace bellows {
 void prepare(Rehearsal& rehearsal, const DownContext& context, const Intentions& intentions,
              std::span<const Candidate> candidates);
 
-// One pass over all nodes, to find those that the cluster could do without all together. It works
-// on a snapshot, a slice at a time, so that it never delays a scale-up.
+// One pass over all nodes, to find those that the cluster could do without all together. With much
+// to rehearse it works on a snapshot, a slice at a time, so that it never delays a scale-up.
 class Survey {
  public:
   struct Findings {
     std::vector<NodeName> unneeded;
-    std::map<NodeName, Stay> staying;
+    Stays staying;
   };
 
   Survey(const DownContext& context, const Intentions& intentions,
@@ -31,6 +31,7 @@ class Survey {
   std::optional<Findings> advance();
 
  private:
+  bool rehearse(std::size_t most_work);  // Returns whether it has got through the candidates.
   std::optional<Stay> try_without(const Candidate& candidate, NodeId id);
 
   const DownContext& context_;

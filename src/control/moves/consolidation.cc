@@ -306,17 +306,15 @@ void Consolidation::conclude() {
   ++version_;
 }
 
-void Consolidation::explain(std::map<NodeName, Stay>& staying) const {
+void Consolidation::explain(Stays& staying) const {
   const auto tell = [&](const auto& nodes, const Unmoved& unmoved) {
     for (const NodeName& name : nodes) {
       if (const auto stay = staying.find(name); stay != staying.end())
         stay->second.unmoved = unmoved;
     }
   };
-  for (auto& [name, stay] : staying) {
-    const auto found = findings_.unmoved.find(name);
-    stay.unmoved = found != findings_.unmoved.end() ? std::optional(found->second) : std::nullopt;
-  }
+  for (auto& [name, stay] : staying) stay.unmoved.reset();
+  for (const auto& [name, unmoved] : findings_.unmoved) tell(std::span(&name, 1), unmoved);
   tell(intentions_.reserved, {kReceiving, "it is to take the pods of nodes that a move empties"});
   for (const Proposal& proposal : findings_.proposals) {
     const Instant due = due_at(proposal);
@@ -327,8 +325,8 @@ void Consolidation::explain(std::map<NodeName, Stay>& staying) const {
     tell(move_->proposal().going,
          {kUnderWay, "a move has begun to " + describe(move_->proposal(), context_.fleet)});
   }
-  for (auto& [name, stay] : staying) {
-    if (unneeded_.contains(name)) stay.unmoved.reset();
+  for (const auto& [name, since] : unneeded_) {
+    if (const auto stay = staying.find(name); stay != staying.end()) stay->second.unmoved.reset();
   }
 }
 

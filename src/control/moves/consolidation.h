@@ -48,7 +48,7 @@ class Consolidation {
   Instant due_at(const Proposal& proposal) const;
 
   // Fills in `unmoved`.
-  void explain(std::map<NodeName, Stay>& staying) const;
+  void explain(Stays& staying) const;
 
   // Grows whenever explain() may have new answers.
   std::uint64_t version() const { return version_; }
