@@ -19,8 +19,13 @@ class VolumeFilters {
   const std::optional<Refusal>& obstacle() const { return obstacle_; }
 
   bool pass(NodeId id, Explanation why) const {
-    return passes_restrictions(id, why) && passes_limits(id, why) &&
-           passes_binding(placement_.node(id), why) && passes_zones(placement_.node(id), why);
+    const auto is_in_reach = [&] {
+      return passes_binding(placement_.node(id), why) && passes_zones(placement_.node(id), why);
+    };
+    // Counting attachments is dear, so it comes last unless the scheduler's first reason is wanted.
+    return passes_restrictions(id, why) &&
+           (why.is_wanted() ? passes_limits(id, why) && is_in_reach()
+                            : is_in_reach() && passes_limits(id, why));
   }
 
  private:
