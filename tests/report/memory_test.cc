@@ -8,9 +8,11 @@
 namespace bellows {
 namespace {
 
-std::string version_one() {
-  return read_bytes(BELLOWS_SOURCE_DIR "/tests/report/memory-v1.json").value();
+std::string read_golden(const std::string& name) {
+  return read_bytes(BELLOWS_SOURCE_DIR "/tests/report/" + name).value();
 }
+
+std::string version_one() { return read_golden("memory-v1.json"); }
 
 Memory sample() {
   const Instant now = parse_time("2026-01-02T15:04:05Z").value();
@@ -39,18 +41,34 @@ TEST(MemoryCodec, ReadsAndWritesVersionOne) {
   EXPECT_EQ(parse_json(encode_memory(sample())), parse_json(version_one()));
 }
 
-TEST(MemoryCodec, KeepsWhatCountsAgainstTheHourlyCap) {
-  Memory memory = sample();
-  memory.groups[GroupId("plain")].additions = {{memory.saved_at - 5min, 3}};
-  EXPECT_EQ(decode_memory(encode_memory(memory)), memory);
+TEST(MemoryCodec, ReadsAndWritesTheKeysThatVersionOneHasGained) {
+  const Instant now = sample().saved_at;
+  const GroupMemory edited{.learned = LearnedNode{.at = now, .sole_witness = NodeName("node-1")},
+                           .additions = {{now - 5min, 3}},
+                           .legacy = {now - 1h, {Symbol("tier"), Symbol("dedicated")}}};
+  const Memory memory{
+      .saved_at = now,
+      .groups = {{GroupId("edited"), edited}},
+      .moves = {.announced = {{NodeName("node-1"), now - 10min}, {NodeName("node-2"), now}},
+                .allowances = {{"default/web-5d4f", now + 8h}}}};
+  const std::string golden = read_golden("memory-v1-later-keys.json");
+  EXPECT_EQ(decode_memory(golden), memory);
+  EXPECT_EQ(parse_json(encode_memory(memory)), parse_json(golden));
+  EXPECT_FALSE(decode_memory(absl::StrReplaceAll(golden, {{"2026-01-02T23:04:05Z", "soon"}})));
 }
 
-TEST(MemoryCodec, KeepsWhatEarlierDefinitionsLeftAndWhoShowedATaint) {
-  Memory memory = sample();
-  GroupMemory& group = memory.groups[GroupId("edited")];
-  group.legacy = {memory.saved_at, {Symbol("tier"), Symbol("dedicated")}};
-  group.learned = LearnedNode{.at = memory.saved_at, .sole_witness = NodeName("node-1")};
-  EXPECT_EQ(decode_memory(encode_memory(memory)), memory);
+TEST(MemoryCodec, StaysWithinAnySizeWithMovesToo) {
+  Memory memory{.saved_at = sample().saved_at};
+  for (int i = 0; i < 5; ++i) {
+    memory.moves.announced[NodeName(fmt::format("node-{}", i))] = memory.saved_at;
+    memory.moves.allowances[fmt::format("default/web-{}", i)] = memory.saved_at + 1h;
+  }
+  for (std::size_t size = 100; size <= 600; ++size) {
+    const std::string text = encode_memory(memory, size);
+    EXPECT_LE(text.size(), size);
+    EXPECT_TRUE(decode_memory(text)) << text;
+  }
+  EXPECT_EQ(decode_memory(encode_memory(memory, 600)), memory);
 }
 
 TEST(MemoryCodec, RefusesOtherVersionsAndDamage) {
