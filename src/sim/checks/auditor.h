@@ -78,8 +78,9 @@ class Auditor {
   Briefing told_;
   std::map<NodeName, Drain> drains_;
   std::map<NodeName, Instant> marked_at_;
-  std::optional<Move> move_;                  // That this process has under way.
-  std::map<NodeName, Instant> announced_at_;  // First, by any process.
+  std::map<NodeName, Instant> unanswered_at_;  // This process's last order to remove it.
+  std::optional<Move> move_;                   // That this process has under way.
+  std::map<NodeName, Instant> announced_at_;   // First, by any process.
   std::map<InstanceId, Verdict> verdicts_;
   std::set<InstanceId> stopped_by_us_;
   std::set<NodeName> released_by_us_;                            // Since we last tainted it.

@@ -150,6 +150,11 @@ void Auditor::review(const MarkNode& write) {
   const Instant now = sim_.timeline.now();
   const bool may_have_queued = now < std::exchange(marked_at_[name], now) + kSlowestAnswer;
   if (write.mark != MarkNode::Mark::kDeleting) {
+    // An order that got no answer may yet land, and take with it any pod that is let on.
+    const auto unanswered = unanswered_at_.extract(name);
+    require(!unanswered || now >= unanswered.mapped() + kSlowestAnswer || group == nullptr ||
+                !counts(*find_instance(group->report, InstanceId(name.str()))),
+            "early-release");
     drains_.erase(name);
     return;
   }

@@ -12,6 +12,7 @@ Auditor::Auditor(Simulation& simulation) : sim_(simulation) {
              told_ = {};
              told_.cluster = Cluster(sim_.bellows.options.expendable_cutoff);
              drains_.clear();
+             unanswered_at_.clear();
              move_.reset();
            },
        .decided = [this](const Decisions& decisions) { review(decisions); },
@@ -71,6 +72,13 @@ void Auditor::record(const Action& action, const Outcome& outcome) {
                   sim_.cloud.pool(*group_of(action)).fault == Pool::Fault::kLateRemoval);
   for (const auto& [check, detail] : harms_) require(!may_land, check, detail);
   action_ = nullptr;
+  if (const auto* order = std::get_if<RemoveInstances>(&action.what);
+      order != nullptr && !outcome && outcome.error().kind == ErrorKind::kUnavailable) {
+    for (const InstanceId& id : order->instances) {
+      const NodeName name(id.str());
+      if (drains_.contains(name)) unanswered_at_[name] = sim_.timeline.now();
+    }
+  }
   if (!may_land) return;
 
   if (const auto* write = std::get_if<MarkNode>(&action.what)) {

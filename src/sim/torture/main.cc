@@ -1,4 +1,5 @@
 #include <cstdio>
+#include <set>
 #include <span>
 
 #include "base/text.h"
@@ -32,7 +33,11 @@ int run(std::int64_t first, std::int64_t last) {
     all.measures.pods.evicted += ordeal.measures.pods.evicted;
     if (ordeal.violations.empty()) continue;
     ++failures;
-    fmt::print("seed {}: {}\n", seed, ordeal.violations.front());
+    std::set<std::string_view> checks;
+    for (const std::string& violation : ordeal.violations) {
+      if (checks.insert(split(violation, ' ').at(1)).second)
+        fmt::print("seed {}: {}\n", seed, violation);
+    }
     std::fflush(stdout);
   }
   fmt::print(
@@ -54,7 +59,7 @@ int main(int argc, char** argv) {
   }
   if (seeds.empty() || seeds.size() > 2 || seeds.front() < 0 || seeds.back() < seeds.front()) {
     fmt::print(stderr,
-               "Usage: torture FIRST LAST   runs those seeds, and names each that fails\n"
+               "Usage: torture FIRST LAST   runs those seeds, and names each check that fails\n"
                "       torture SEED         replays one, printing all that happens\n");
     return 2;
   }
