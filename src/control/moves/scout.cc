@@ -207,7 +207,11 @@ std::optional<moving::Holding> Scout::hold(const NodeName& name, bool is_pinned,
   std::expected<Prospect, Stay> prospect = brief_.appraiser.appraise(*id);
   if (!prospect || is_pinned) {
     if (!prospect && prospect.error().unmoved) findings_.unmoved[name] = *prospect.error().unmoved;
-    return brief_.unneeded.contains(name) ? std::nullopt : std::optional(std::move(holding));
+    // A node whose removal has just failed is about to be found unneeded again.
+    const bool is_going = brief_.unneeded.contains(name) ||
+                          (group != nullptr && context_.removals.is_refused(group->id()) &&
+                           context_.eligibility.test(*id));
+    return is_going ? std::nullopt : std::optional(std::move(holding));
   }
   const auto needs_it = [&](const Proposal& proposal) {
     return std::ranges::count(proposal.receiving, name) > 0;
