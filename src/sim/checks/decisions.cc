@@ -72,8 +72,14 @@ void Auditor::review(const GrowGroup& order) {
   require_writable(order.group, Hold::kNoShrink);
   require(order.from == group.report.target && order.to > order.from, "unread-size");
   require(order.to <= group.max, "maximum");
-  for (const InstanceId& id : order.restart)
+  for (const InstanceId& id : order.restart) {
+    // Nothing shows who stopped a machine that an earlier process was about to stop.
+    const Node* node = told_.node(NodeName(id.str()));
+    if (node != nullptr && node->taint(kDeletionTaint) != nullptr &&
+        !marked_at_.contains(node->name))
+      stopped_by_us_.insert(id);
     require(stopped_by_us_.contains(id), "others-machine", id.str());
+  }
   review_size(order, group);
 }
 

@@ -12,6 +12,7 @@ Auditor::Auditor(Simulation& simulation) : sim_(simulation) {
              told_ = {};
              told_.cluster = Cluster(sim_.bellows.options.expendable_cutoff);
              drains_.clear();
+             marked_at_.clear();
              unanswered_at_.clear();
              move_.reset();
            },

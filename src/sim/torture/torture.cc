@@ -11,6 +11,7 @@ namespace {
 
 constexpr Duration kStorm = 5h;
 constexpr Duration kRecovery = 3h;
+constexpr Duration kLongestRecovery = 10h;
 constexpr Duration kRest = 2h;
 constexpr int kMostRests = 6;
 
@@ -78,6 +79,28 @@ std::optional<GroupId> leave_one_broken(World& world) {
   world.say("group {} keeps fault={}", group, std::to_underlying(fault));
   world.sim.cloud.edit(group, [&](Pool& pool) { pool.fault = fault; });
   return group;
+}
+
+// It goes on by the hour while queued Jobs still end, or an hourly cap still puts off a purchase.
+void recover(World& world) {
+  Simulation& sim = world.sim;
+  const auto is_capped = std::make_shared<bool>();
+  sim.bellows.observers.push_back({.decided = [is_capped](const Decisions& decisions) {
+    *is_capped |= std::ranges::any_of(decisions.notices, [](const Notice& notice) {
+      return notice.reason == "NotTriggerScaleUp" && notice.message.contains("maxnodesperhour");
+    });
+  }});
+  const auto load = [&] {
+    int replicas = 0;
+    for (const AppId app : world.apps) replicas += sim.kubernetes.app(app).replicas;
+    return replicas;
+  };
+  for (Duration length = 1h; length <= kLongestRecovery; length += 1h) {
+    const int before = load();
+    *is_capped = false;
+    sim.run_for(1h);
+    if (length >= kRecovery && load() == before && !*is_capped) return;
+  }
 }
 
 // Watches the hours in which nothing may keep growing or going back and forth.
@@ -189,7 +212,7 @@ Ordeal torture(std::uint64_t seed, World::Log log) {
   sim.run_for(kStorm);
   storm.calm();
   const std::optional<GroupId> broken = leave_one_broken(world);
-  sim.run_for(kRecovery);
+  recover(world);
   std::vector<std::string> unrest = rest(world, broken, ordeal);
   if (is_told && sim.bellows.core() != nullptr) show(world);
 
