@@ -256,19 +256,23 @@ void Autoscaler::Parts::tend_nodes() {
   }
 }
 
-// An earlier process may have ordered an emptied node's machine away just before it died. And the
-// taint on a machine that is being started shows that it is ours, should the start fail.
+// An earlier process may have ordered an emptied node's machine away just before it died, and a
+// group that cannot be read does not show what this one has removed. And the taint on a machine
+// that is stopped or being started shows that it is ours.
 bool Autoscaler::Parts::may_be_going(const TrackedGroup& group, const Member& member) {
   const Node& node = cluster.placement().node(*member.node);
   if (node.taint(kDeletionTaint) == nullptr) return false;
   if (member.standing == Standing::kStarting && !node.ready) return true;
+  if (group.hold == Hold::kFrozen && group.parked.contains(member.instance.id)) return true;
+  const Instant last_order =
+      std::max(first_woke_at + kLongestFlight, group.last_write ? group.last_write->at : Instant());
   const auto predates_taint = [&](const Pod* pod) {
     return !pod->traits->is_daemon && !pod->traits->is_mirror &&
            !cluster.is_expendable(*pod->traits) && !is_long_terminating(*pod, turn.now()) &&
            !pod->shape->node_rules->tolerates({.key = kDeletionTaint});
   };
   const bool is_in_doubt = std::ranges::none_of(cluster.pods_on(*member.node), predates_taint) &&
-                           !turn.reached(group.known_by(first_woke_at + kLongestFlight));
+                           !turn.reached(group.known_by(last_order));
   nodes_need_tending |= is_in_doubt;
   return is_in_doubt;
 }

@@ -104,6 +104,10 @@ void Scenario::sight(Command& command) {
   wake();
   std::string sight;
   command.read("is", sight);
+  if (command.subject() == "cloud") {
+    return sim_.bellows.set_listing(
+        sight == "fresh" ? Result<>() : fail(ErrorKind::kThrottled, "reads are throttled"));
+  }
   sim_.bellows.set_sight(kKinds.at(command.subject()), kSights.at(sight));
 }
 
