@@ -8,10 +8,11 @@ namespace bellows {
 namespace {
 
 // Controllers create 20 pods a second by default, so a longer pause is the end of a stream. One
-// that goes on all the same is given longer pauses, and longer gatherings as it ages.
+// that goes on all the same is given longer pauses.
 constexpr Duration kPause = 150ms;
 constexpr Duration kLongestPause = 1s;
-constexpr Duration kFirstGathering = 2s;
+
+// One plan for a whole stream wastes far less than one for each part, and a boot takes much longer.
 constexpr Duration kLongestGathering = 8s;
 
 bool contains(const std::vector<Symbol>& names, const Symbol& name) {
@@ -58,21 +59,19 @@ bool WaitingPods::gathered() {
   if (!arrivals_.empty()) {
     const Pod* pod = cluster_.find_pod(arrivals_.front());
     const Duration gap = now - last_arrival_;
-    if (stream_ && gap < kLongestPause) {
-      stream_->pause = std::clamp(3 * gap, stream_->pause, kLongestPause);
+    if (pause_ && gap < kLongestPause) {
+      *pause_ = std::clamp(3 * gap, *pause_, kLongestPause);
     } else if (arrivals_.size() > 1 || gap < kPause || (pod != nullptr && has_company(*pod))) {
-      stream_ = {now, kPause};
+      pause_ = kPause;
     } else {
-      stream_.reset();
+      pause_.reset();
     }
-    if (stream_ && !gathering_since_) gathering_since_ = now;
+    if (pause_ && !gathering_since_) gathering_since_ = now;
     arrivals_.clear();
     last_arrival_ = now;
   }
-  if (stream_ && gathering_since_) {
-    const Duration longest =
-        std::clamp(*gathering_since_ - stream_->began, kFirstGathering, kLongestGathering);
-    if (!turn_.reached(std::min(last_arrival_ + stream_->pause, *gathering_since_ + longest)))
+  if (pause_ && gathering_since_) {
+    if (!turn_.reached(std::min(last_arrival_ + *pause_, *gathering_since_ + kLongestGathering)))
       return false;
   }
   gathering_since_.reset();

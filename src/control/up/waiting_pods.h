@@ -57,11 +57,6 @@ class WaitingPods {
   Instant next_ripe() const { return next_ripe_; }  // When a pod that is too young no longer is.
 
  private:
-  struct Stream {
-    Instant began;
-    Duration pause;  // The silence that ends a gathering.
-  };
-
   bool wants_room(const Pod& pod) const;
   bool is_bypassed(const Pod& pod) const;
   bool has_company(const Pod& pod) const;
@@ -72,7 +67,7 @@ class WaitingPods {
   const ScaleUpOptions& options_;
   std::vector<Uid> arrivals_;
   Instant last_arrival_;
-  std::optional<Stream> stream_;
+  std::optional<Duration> pause_;  // The silence that ends a gathering, while pods stream in.
   std::optional<Instant> gathering_since_;
   Trend trend_;
   Instant next_ripe_ = kNever;
