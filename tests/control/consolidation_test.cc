@@ -73,7 +73,7 @@ TEST(Consolidation, SavesMoneyStrandsNoPodAndComesToRest) {
 
 // Too many nodes for one search, so moves are found, reviewed and made a neighbourhood at a time.
 TEST(Consolidation, ALargeClusterComesToRestToo) {
-  constexpr int kApps = 160;
+  constexpr int kApps = 190;
   const History history = play(1, true, kApps, 24h);
   EXPECT_GT(history.later.nodes, 64);
   EXPECT_EQ(history.later.pods.killed, 0);

@@ -303,6 +303,7 @@ void Consolidation::conclude() {
   std::ranges::copy(move_->arrivals(), std::back_inserter(focus_.front().neighbours));
   move_.reset();
   moved_at_ = turn.now();
+  findings_.thorough_at.reset();
   ++version_;
 }
 

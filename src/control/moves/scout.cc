@@ -13,6 +13,9 @@ constexpr std::size_t kNeighbours = 48;
 constexpr std::size_t kMostNeighbours = 64;
 constexpr int kMostFlaws = 3;
 
+// In the cluster's fullness. After less, a thorough search would find little that the last missed.
+constexpr double kNotableChange = 0.02;
+
 // A step is one pod weighed against one node, and takes under a nanosecond.
 constexpr std::size_t kStepsInASlice = 1'500'000;
 constexpr std::size_t kStepsInASmallCluster = 40'000'000;
@@ -27,10 +30,7 @@ int Scout::neighbourhoods_in(std::size_t nodes) {
 
 Scout::Scout(Brief brief) : brief_(std::move(brief)), context_(brief_.context), spare_(1) {
   brief_.focus.empty() ? form_neighbourhoods() : focus();
-
-  // The last node that a plan saves is worth less to a larger cluster, and is dearer to find.
-  const std::size_t count = neighbourhoods_in(context_.cluster.placement().node_count());
-  steps_each_ = std::max(kStepsInASmallCluster / (count * count), kFewestSteps);
+  steps_each_ = choose_effort();
 
   const Market market(context_.fleet,
                       Limits(context_.options.limits, context_.fleet, context_.cluster.placement()),
@@ -41,6 +41,27 @@ Scout::Scout(Brief brief) : brief_(std::move(brief)), context_(brief_.context), 
     in_stock_[offer.group] = Market(market).take(group, offer.max_size);
     offers_.push_back(std::move(offer));
   }
+}
+
+// The steps for each neighbourhood.
+std::size_t Scout::choose_effort() {
+  const Placement& placement = context_.cluster.placement();
+  double requested = 0;
+  double offered = 0;
+  for (const NodeId id : placement.node_ids()) {
+    requested += moving::Load::of(placement.requested(id)).value();
+    offered += moving::Load::of(placement.node(id).allocatable).value();
+  }
+  const double fullness = requested / std::max(offered, 1e-9);
+  findings_.thorough_at = brief_.last.thorough_at;
+  if (findings_.thorough_at && std::abs(fullness - *findings_.thorough_at) < kNotableChange) {
+    return kFewestSteps;
+  }
+  findings_.thorough_at = fullness;
+
+  // The last node that a plan saves is worth less to a larger cluster, and is dearer to find.
+  const std::size_t count = neighbourhoods_in(placement.node_count());
+  return std::max(kStepsInASmallCluster / (count * count), kFewestSteps);
 }
 
 // Nodes with room are put together, since only they can help each other. Those of a proposal stay

@@ -20,6 +20,7 @@ class Scout {
     std::map<NodeName, Unmoved> unmoved;  // Of the nodes that no proposal empties.
     std::set<std::size_t> barren;         // The fingerprints of boards that gave no plan.
     std::set<std::size_t> barren_before;  // In the pass before, which chose neighbours otherwise.
+    std::optional<double> thorough_at;    // How full the cluster was at the last thorough search.
   };
 
   struct Brief {
@@ -51,6 +52,7 @@ class Scout {
     int flaws = 0;
   };
 
+  std::size_t choose_effort();
   void form_neighbourhoods();
   void focus();
   std::optional<Proposal> what_stands_of(Proposal proposal) const;
