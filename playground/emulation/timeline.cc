@@ -61,7 +61,9 @@ void Timeline::run() {
     } else if (paused_ || timers_.empty()) {
       changed_.wait(lock);
     } else {
-      changed_.wait_until(lock, std::min(timers_.begin()->first, now() + 1h));
+      // A copy, since another thread may run that timer during the wait.
+      const Instant due = std::min(timers_.begin()->first, now() + 1h);
+      changed_.wait_until(lock, due);
     }
   }
 }
