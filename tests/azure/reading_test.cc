@@ -99,6 +99,9 @@ TEST(Reading, OneUnreadableScaleSetIsFrozenAlone) {
 
 // An hour is 60 refreshes, and everything periodic is counted in refreshes.
 TEST(Reading, FiftyScaleSetsAtRestCostAtMost144CallsAnHour) {
+#if __has_feature(address_sanitizer)
+  GTEST_SKIP() << "A sanitized refresh outlasts the 60 ms that stand for a minute";
+#endif
   Rig rig;
   rig.refresh = 60ms;
   for (int i = 0; i < 50; ++i) {
