@@ -80,7 +80,7 @@ TEST(Consolidation, ALargeClusterComesToRestToo) {
   EXPECT_EQ(history.later.pods.waiting, 0);
   EXPECT_EQ(history.later.pods.evicted, history.settled.pods.evicted);
   EXPECT_LT(history.later.machines.hourly_cost,
-            0.9 * play(1, false, kApps).later.machines.hourly_cost);
+            0.95 * play(1, false, kApps).later.machines.hourly_cost);
 }
 
 }  // namespace

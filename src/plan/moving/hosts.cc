@@ -61,7 +61,7 @@ int likeliest_place(const Hosts::Room& room, const int* siblings, const float* l
 // one of these, which also keep it positive.
 const std::vector<float> kLuck = [] {
   constexpr float kSpread = 0.015;
-  std::vector<float> luck(2 * (kPlaceBits + 1));
+  std::vector<float> luck(std::size_t{2} * (kPlaceBits + 1));
   std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): plans must repeat.
   for (float& one : luck) one = 2 + kSpread * static_cast<float>(random() % 1000) / 1000;
   return luck;
