@@ -49,8 +49,8 @@ OperationPtr Aks::scale(const std::string& agent_pool,
   state(agent_pool).provisioning = "Scaling";
   return compute_.operate([&](const OperationPtr& operation) {
     order(operation);
-    operation->then = [=, this] {
-      state(agent_pool).provisioning = operation->failure ? "Failed" : "Succeeded";
+    operation->then = [this, agent_pool, &failure = operation->failure] {
+      state(agent_pool).provisioning = failure ? "Failed" : "Succeeded";
     };
   });
 }
