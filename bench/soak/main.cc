@@ -19,7 +19,7 @@ constexpr Duration kTide = 1min;   // The number of pods rises and falls, and th
 constexpr std::size_t kLowWater = 4;
 constexpr std::size_t kHighWater = 40;
 constexpr int kLabels = 20;
-constexpr Duration kTimeToDrain = 5min;
+constexpr Duration kTimeToDrain = 8min;  // Recent pods' shapes are kept for five.
 
 constexpr double kSpareBytes = 512 << 10;  // Less than 300 bytes for each pod of the second half.
 constexpr double kSpareDescriptors = 2;

@@ -12,10 +12,14 @@ constexpr std::int64_t kSeenForEachExpected = 6;
 
 }  // namespace
 
-void Trend::note(const Shape& shape) {
+void Trend::note(const Shape& shape, Instant now) {
   ++arrivals_;
-  latest_.push_front(shape);
+  latest_.emplace_front(now, shape);
   if (latest_.size() > kMostExpected) latest_.pop_back();
+}
+
+void Trend::forget_old(Instant now) {
+  while (!latest_.empty() && latest_.back().first + kMemory <= now) latest_.pop_back();
 }
 
 std::vector<Demand> Trend::end_batch(Instant now) {
@@ -29,9 +33,10 @@ std::vector<Demand> Trend::end_batch(Instant now) {
 
   std::vector<Demand> expected;
   const std::int64_t count = std::min(seen / kSeenForEachExpected, std::ssize(latest_));
-  for (auto shape = latest_.begin(); shape != latest_.begin() + count; ++shape) {
-    const auto same = std::ranges::find(expected, *shape, &Demand::shape);
-    ++(same != expected.end() ? *same : expected.emplace_back(*shape)).count;
+  for (auto pod = latest_.begin(); pod != latest_.begin() + count; ++pod) {
+    const Shape& shape = pod->second;
+    const auto same = std::ranges::find(expected, shape, &Demand::shape);
+    ++(same != expected.end() ? *same : expected.emplace_back(shape)).count;
   }
   return expected;
 }

@@ -56,6 +56,7 @@ bool WaitingPods::has_company(const Pod& pod) const {
 
 bool WaitingPods::gathered() {
   const Instant now = turn_.now();
+  trend_.forget_old(now);
   if (!arrivals_.empty()) {
     const Pod* pod = cluster_.find_pod(arrivals_.front());
     const Duration gap = now - last_arrival_;

@@ -38,7 +38,7 @@ class WaitingPods {
   // The pod has just become a candidate. Two make a stream, and a standby never takes them away.
   void arrived(const Pod& pod) {
     if (arrivals_.size() < 2) arrivals_.push_back(pod.ref.uid);
-    trend_.note(pod.shape);
+    trend_.note(pod.shape, turn_.now());
   }
 
   // False while more pods are likely to follow at once. A lone pod is not kept waiting.
