@@ -74,7 +74,8 @@ void Fleet::count_node(NodeId id, const Node& node, int delta) {
   for (const TrackedGroup* group : directory_.node_changed(id, node)) touch(group->id());
   for (const Taint& taint : node.taints) {
     const std::string type = readiness_.taint_type(taint);
-    if ((taints_[type] += delta) == 0) taints_.erase(type);
+    const int count = taints_[type] += delta;
+    if (count == 0) taints_.erase(type);
   }
 }
 
