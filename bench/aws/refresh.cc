@@ -1,6 +1,6 @@
 // The CPU time that the AWS provider spends on 200 EKS node groups with 5,000 instances.
-#include <ctime>
 
+#include "bench/common/cpu_time.h"
 #include "cloud/aws/aws.h"
 #include "playground/aws/moto.h"
 #include "playground/emulation/listener.h"
@@ -69,11 +69,7 @@ emulation::Reply serve(const emulation::Request& request) {
   return {.body = fmt::format("<{0}Response>{1}</{0}Response>", form["Action"], content)};
 }
 
-double thread_milliseconds() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6;
-}
+double thread_milliseconds() { return bench::in_ms(bench::cpu_time()); }
 
 struct Counter : GroupSink {
   void group_seen(Group group) override {

@@ -1,7 +1,7 @@
 // The CPU time of the GCE provider's refreshes. The emulator runs on other threads, which are not
 // counted.
-#include <ctime>
 
+#include "bench/common/cpu_time.h"
 #include "cloud/gce/gce.h"
 #include "playground/gce/emulator.h"
 #include "playground/host/wait.h"
@@ -23,11 +23,7 @@ struct Listing final : GroupSink {
   std::optional<Result<>> outcome;
 };
 
-double thread_milliseconds() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6;
-}
+double thread_milliseconds() { return bench::in_ms(bench::cpu_time()); }
 
 void measure() {
   gcp::Emulator google;

@@ -118,6 +118,7 @@ void Fleet::load_pods(const std::vector<std::string>& nodes, int cores) {
   for (int layer = 0; layer < kPodsPerNode; ++layer) {
     for (std::size_t first = 0; first < nodes.size(); first += kPodsPerApp) {
       const int app = workloads_++;
+      if (layer >= kPodsPerNode / 2) upper_apps_.push_back(app);
       put_pods({"default", fmt::format("app-{}", app), milli_cores, 2 * milli_cores, rule_of(app)},
                PodPress::State::kRunning,
                std::span(nodes).subspan(first, std::min(kPodsPerApp, nodes.size() - first)));
@@ -146,9 +147,9 @@ void Fleet::put(const std::string& folder, const Json& object) {
 
 void Fleet::reset() {
   Api& api = plane_->api();
-  store_->erase_below("pods/" + kPending);
-  store_->erase_below("replicasets/" + kPending);
-  store_->erase_below("events");
+  store_->erase_all("pods/" + kPending + "/");
+  store_->erase_all("replicasets/" + kPending + "/");
+  store_->erase_all("events/");
   store_->flush();
   api.remove("/api/v1/namespaces/kube-system/configmaps/cluster-autoscaler-status");
   api.remove("/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/cluster-autoscaler");
@@ -194,12 +195,21 @@ double Fleet::prepare_burst(bool with_rules) {
   return price;
 }
 
-void Fleet::release_burst() { store_->flush(); }
+void Fleet::release_burst() { store_->flush_singly(); }
 
 void Fleet::add_unfit_pods(int count) {
   put_pods({kPending, "unfit", 64'000, 1024}, PodPress::State::kUnschedulable,
            std::vector<std::string>(count));
+  store_->flush_singly();
+}
+
+void Fleet::halve_pods() {
+  for (const int app : upper_apps_) store_->erase_all(fmt::format("pods/default/app-{}-", app));
   store_->flush();
+  const std::string last =
+      fmt::format("/api/v1/namespaces/default/pods?resourceVersion=0&labelSelector=app%3Dapp-{}",
+                  upper_apps_.back());
+  if (!wait_until([&] { return plane_->api().list(last).empty(); })) give_up("the pods stay");
 }
 
 void Fleet::restart_api_server() {

@@ -28,6 +28,8 @@ class Fleet {
   const playground::Path& kubeconfig() const { return kubeconfig_; }
   Traffic traffic(const playground::Process& autoscaler) const { return meter_.read(autoscaler); }
 
+  const std::string& first_group() const { return groups_.front().name; }
+
   // Takes away the pending pods, the orders and whatever an autoscaler stored.
   void reset();
 
@@ -42,10 +44,13 @@ class Fleet {
   // Unschedulable pods that no group can take, each of which earns an event.
   void add_unfit_pods(int count);
 
+  // For good, and while no autoscaler runs. Every node is then under-used.
+  void halve_pods();
+
   // 1,000 pod updates and 100 node heartbeats a second.
   std::unique_ptr<Churn> churn() const { return std::make_unique<Churn>(etcd_url_, churned_); }
 
-  // Every watch then has to list again.
+  // It comes back without the history that a watch would resume from.
   void restart_api_server();
 
   struct Orders {
@@ -69,6 +74,7 @@ class Fleet {
 
   int nodes_;
   int workloads_ = 0;
+  std::vector<int> upper_apps_;  // Those that make up the second half of each node's pods.
   std::vector<playground::MachineGroup> groups_;
   std::string etcd_url_;
   std::vector<StoredObject> churned_;

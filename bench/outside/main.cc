@@ -14,6 +14,7 @@ struct Settings {
   int nodes = 1000;
   Trial::Spans spans;
   Path peer;
+  bool peer_bursts = true;
   bool contest = true;
   bool tour = true;
 };
@@ -27,8 +28,10 @@ void print_table(const std::vector<Figure>& ours, const std::vector<Figure>& pee
              peers.empty() ? "" : " Peer | Peer / bellows |", peers.empty() ? "" : "---|---|");
   for (std::size_t row = 0; row < ours.size(); ++row) {
     fmt::print("| {} | {} |", ours[row].name, cell(ours[row]));
-    if (!peers.empty()) {
+    if (row < peers.size()) {
       fmt::print(" {} | {:.4g} |", cell(peers[row]), peers[row].value / ours[row].value);
+    } else if (!peers.empty()) {
+      fmt::print(" | |");
     }
     fmt::print("\n");
   }
@@ -48,13 +51,15 @@ Settings parse_settings(std::span<char*> arguments) {
       settings.spans.longest_burst = must(parse_duration(value));
     } else if (argument == "--only=contest" || argument == "--only=tour") {
       (value == "tour" ? settings.contest : settings.tour) = false;
+    } else if (argument == "--no-peer-bursts") {
+      settings.peer_bursts = false;
     } else if (argument.starts_with("--peer=")) {
       settings.peer = value;
       if (!exists(settings.peer)) give_up("there is no {}", value);
     } else {
       give_up(
           "usage: bench_outside [--nodes=1000] [--peer=PROGRAM] [--only=contest|tour] "
-          "[--quiet=30s] [--longest-burst=15m]");
+          "[--quiet=30s] [--longest-burst=15m] [--no-peer-bursts]");
     }
   }
   return settings;
@@ -68,10 +73,10 @@ void run(std::span<char*> arguments) {
   progress("Loaded in {:.0f} s. Measuring bellows", to_seconds(Clock::now() - began));
   std::vector<Figure> ours;
   std::vector<Figure> peers;
-  if (settings.contest) ours = Trial(fleet, settings.spans, bellows_binary(), {}).contest();
+  if (settings.contest) ours = Trial(fleet, settings.spans, bellows_binary(), {}).contest(true);
   if (settings.contest && !settings.peer.empty()) {
     progress("Measuring {}", settings.peer.string());
-    peers = Trial(fleet, settings.spans, settings.peer, kPeerTuning).contest();
+    peers = Trial(fleet, settings.spans, settings.peer, kPeerTuning).contest(settings.peer_bursts);
   }
   if (settings.contest) print_table(ours, peers);
   if (settings.tour) print_table(Trial(fleet, settings.spans, bellows_binary(), {}).tour(), {});

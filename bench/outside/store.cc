@@ -9,9 +9,10 @@ namespace bellows::bench {
 namespace {
 
 constexpr std::size_t kBatch = 200;
+constexpr int kWriters = 16;
 
-std::string encode_key(std::string_view key, std::string_view suffix = "") {
-  return base64_encode(fmt::format("/registry/{}{}", key, suffix));
+std::string encode_key(std::string_view key) {
+  return base64_encode(fmt::format("/registry/{}", key));
 }
 
 }  // namespace
@@ -21,26 +22,37 @@ void Store::put(std::string_view key, std::string_view json) {
                                     encode_key(key), base64_encode(json)));
 }
 
-void Store::erase_below(std::string_view folder) {
-  // '0' is the character after '/'.
+void Store::erase_all(std::string_view prefix) {
+  std::string end(prefix);
+  ++end.back();
   operations_.push_back(fmt::format(R"({{"requestDeleteRange":{{"key":"{}","rangeEnd":"{}"}}}})",
-                                    encode_key(folder, "/"), encode_key(folder, "0")));
+                                    encode_key(prefix), encode_key(end)));
 }
 
-void Store::flush() {
-  for (std::size_t first = 0; first < operations_.size(); first += kBatch) {
-    transact(std::span(operations_).subspan(first, std::min(kBatch, operations_.size() - first)));
-  }
+void Store::flush() { send_in_batches(kBatch, 1); }
+
+void Store::flush_singly() { send_in_batches(1, kWriters); }
+
+void Store::send_in_batches(std::size_t size, int writers) {
+  std::span<const std::string> left = operations_;
+  std::vector<Task<>> tasks;
+  tasks.reserve(writers);
+  for (int writer = 0; writer < writers; ++writer) tasks.push_back(send_batches(left, size));
+  loop_.run(wait_for_all(loop_, std::move(tasks)));
   operations_.clear();
 }
 
-void Store::transact(std::span<const std::string> operations) {
-  const HttpResponse response = playground::must(loop_.run(
-      http_.send({.method = "POST",
-                  .url = url_ + "/v3/kv/txn",
-                  .body = fmt::format(R"({{"success":[{}]}})", fmt::join(operations, ",")),
-                  .timeout = playground::kPatience})));
-  if (!response.ok()) playground::give_up("etcd refused a write: {}", response.body);
+Task<> Store::send_batches(std::span<const std::string>& left, std::size_t size) {
+  while (!left.empty()) {
+    const std::span<const std::string> batch = left.first(std::min(size, left.size()));
+    left = left.subspan(batch.size());
+    const HttpResponse response = playground::must(
+        co_await http_.send({.method = "POST",
+                             .url = url_ + "/v3/kv/txn",
+                             .body = fmt::format(R"({{"success":[{}]}})", fmt::join(batch, ",")),
+                             .timeout = playground::kPatience}));
+    if (!response.ok()) playground::give_up("etcd refused a write: {}", response.body);
+  }
 }
 
 }  // namespace bellows::bench

@@ -16,11 +16,17 @@ class Store {
 
   // Keys are below /registry/: "pods/default/web-1". Nothing is written until `flush`.
   void put(std::string_view key, std::string_view json);
-  void erase_below(std::string_view folder);
+  void erase_all(std::string_view prefix);
+
+  // Many objects share a revision, as they never do in a real cluster. A watch that is cut among
+  // them resumes after them all, so this is not for objects that a running autoscaler must see.
   void flush();
 
+  void flush_singly();  // Each object has a revision of its own.
+
  private:
-  void transact(std::span<const std::string> operations);
+  void send_in_batches(std::size_t size, int writers);
+  Task<> send_batches(std::span<const std::string>& left, std::size_t size);
 
   std::string url_;
   EventLoop loop_;

@@ -27,22 +27,27 @@ class Trial {
   Trial(Fleet& fleet, Spans spans, playground::Path program, playground::Arguments arguments);
 
   // What any autoscaler can be measured by.
-  std::vector<Figure> contest();
+  std::vector<Figure> contest(bool with_bursts);
 
   // bellows alone: under other load, and through its other interfaces.
   std::vector<Figure> tour();
 
  private:
-  Duration start();
+  Duration start(const playground::Arguments& further_flags = {});
   void measure_idle();
   void measure_reaction();
   void measure_burst(const std::string& name, bool with_rules);
   void measure_churn();
+  void measure_restart();
   void measure_relist();
+  void measure_during_surveys();
+  void measure_commands(const std::string& ui);
   void measure_command(const std::string& name, playground::Arguments arguments);
 
   std::vector<Duration> reactions(int rounds);  // Ascending.
+  Duration reaction_to(const std::string& pod);
   Clock::time_point first_resize();
+  double peak_mib() const { return static_cast<double>(process_->usage().peak_bytes) / (1 << 20); }
   Duration cpu() const { return process_->usage().cpu; }
   void note(Figure figure);
 

@@ -2,13 +2,13 @@
 // the method.
 
 #include <array>
-#include <ctime>
 
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "bench/common/cpu_time.h"
 #include "bench/scale/cluster.h"
 #include "control/autoscaler.h"
 #include "tests/support/builders.h"
@@ -21,6 +21,7 @@ constexpr int kPodChanges = 1000;
 
 const std::array kVarieties = {
     Variety{.name = "usual"},
+    Variety{.name = "180-groups", .groups = 180},
     Variety{.name = "own-shapes", .own_shapes = true},
     Variety{.name = "all-apart", .all_apart = true},
     Variety{.name = "500-groups", .groups = 500},
@@ -28,25 +29,12 @@ const std::array kVarieties = {
     Variety{.name = "budgets-volumes", .stateful = true},
 };
 
-Duration cpu_time_of(const auto& work) {
-  const auto now = [] {
-    timespec time{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
-  };
-  const Duration began = now();
-  work();
-  return now() - began;
-}
-
 Duration median_of(const auto& round) {
   std::array<Duration, kRounds> times{};
   for (int index = 0; index < kRounds; ++index) times.at(index) = round(index);
   std::ranges::sort(times);
   return times[kRounds / 2];
 }
-
-double in_ms(Duration time) { return 1000 * to_seconds(time); }
 
 // The core, with a shell that carries out growth and leaves other actions under way.
 class Subject {
@@ -194,7 +182,8 @@ int run(std::span<char*> arguments) {
   if (arguments.empty()) {
     for (const int nodes : {1000, 5000, 15'000, 50'000})
       cases.emplace_back(kVarieties.data(), nodes);
-    for (const Variety& variety : std::span(kVarieties).subspan(1))
+    cases.emplace_back(&kVarieties[1], 50'000);  // Its groups are as large as the usual at 5,000.
+    for (const Variety& variety : std::span(kVarieties).subspan(2))
       cases.emplace_back(&variety, 5000);
   } else {
     const auto variety =
