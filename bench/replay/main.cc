@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "bench/common/cpu_time.h"
 #include "bench/common/program.h"
 #include "bench/replay/trace.h"
 #include "sim/simulation.h"
@@ -112,14 +113,17 @@ void run(std::span<char*> arguments) {
   fmt::print("{} pods over {}, whose requests are worth ${:.0f} (estimate)\n\n", pods,
              format_duration(trace.length), requested);
   fmt::print(
-      "| | Cost (estimate) | Waste | Most nodes | Mean wait | 99th percentile | Evictions |\n"
-      "|---|--:|--:|--:|--:|--:|--:|\n");
+      "| | Cost (estimate) | Waste | Most nodes | Mean wait | 99th percentile | Evictions | CPU |\n"
+      "|---|--:|--:|--:|--:|--:|--:|--:|\n");
   for (const Contestant& contestant : kContestants) {
+    const Duration began = cpu_time();
     const sim::Measures measures = replay(trace, contestant);
-    fmt::print("| {} | ${:.0f} | {:.1f}% | {} | {:.1f} s | {:.0f} s | {} |\n", contestant.name,
-               measures.machines.cost, 100 * (measures.machines.cost / requested - 1),
-               measures.machines.peak, measures.pods.waiting_seconds / static_cast<double>(pods),
-               to_seconds(measures.pods.wait_at(0.99)), measures.pods.evicted);
+    fmt::print("| {} | ${:.0f} | {:.1f}% | {} | {:.1f} s | {:.0f} s | {} | {:.1f} s |\n",
+               contestant.name, measures.machines.cost,
+               100 * (measures.machines.cost / requested - 1), measures.machines.peak,
+               measures.pods.waiting_seconds / static_cast<double>(pods),
+               to_seconds(measures.pods.wait_at(0.99)), measures.pods.evicted,
+               to_seconds(cpu_time() - began));
     std::fflush(stdout);
   }
 }
