@@ -37,7 +37,8 @@ class Shedding {
   }
 
   void measure(std::span<char*> given) {
-    Arguments flags = {"--scale-down-unneeded-time=1s", "--cloud-provider=clusterapi",
+    Arguments flags = {"--scale-down-unneeded-time=1s", "--max-scale-down-parallelism=100",
+                       "--cloud-provider=clusterapi",
                        "--kubeconfig=" + plane_.kubeconfig().string()};
     flags.insert(flags.end(), given.begin(), given.end());
     const Clock::time_point began = Clock::now();
@@ -86,7 +87,7 @@ class Shedding {
   std::optional<Bellows> autoscaler_;
 };
 
-// The arguments are further flags for bellows.
+// The arguments are further flags for bellows, which win over those above.
 void run(std::span<char*> arguments) { Shedding().measure(arguments); }
 
 }  // namespace
