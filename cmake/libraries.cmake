@@ -8,6 +8,7 @@ find_package(pugixml REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(yaml-cpp REQUIRED)
+find_package(ZLIB REQUIRED)
 
 # Without pkg-config's flags, cpp-httplib's structs differ in size from the library's.
 find_package(PkgConfig REQUIRED)

@@ -12,7 +12,7 @@ bellows_library(control FOLDER control HEADERS core_headers USES plan)
 
 # The shell does the I/O.
 bellows_library(net FOLDER net HEADERS shell_headers
-  USES base CURL::libcurl OpenSSL::SSL PkgConfig::httplib spdlog::spdlog)
+  USES base CURL::libcurl OpenSSL::SSL PkgConfig::httplib spdlog::spdlog ZLIB::ZLIB)
 
 bellows_library(kube FOLDER kube HEADERS shell_headers
   USES model net nlohmann_json::nlohmann_json simdjson::simdjson yaml-cpp)

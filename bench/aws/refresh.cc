@@ -85,9 +85,9 @@ struct Counter : GroupSink {
 
 void measure() {
   const emulation::Listener server(serve);
-  aws::Options options{.environment = playground::confined_to(server.url()),
-                       .discovery = {"asg:tag=k8s.io/cluster-autoscaler/enabled"},
-                       .refresh = kRefresh};
+  aws::Options options{{.environment = playground::confined_to(server.url()),
+                        .discovery = {"asg:tag=k8s.io/cluster-autoscaler/enabled"}},
+                       kRefresh};
   options.environment.insert({{"AWS_ACCESS_KEY_ID", "id"}, {"AWS_SECRET_ACCESS_KEY", "secret"}});
   EventLoop loop;
   HttpClient http(loop);

@@ -33,10 +33,9 @@ void measure() {
   EventLoop loop;
   HttpClient http(loop);
   Listing listing;
-  const auto provider =
-      playground::must(gce::make_provider(http, {.environment = google.environment(),
-                                                 .discovery = {"mig:namePrefix=k8s-,max=100"},
-                                                 .refresh = 1s}));
+  const auto provider = playground::must(gce::make_provider(
+      http,
+      {{.environment = google.environment(), .discovery = {"mig:namePrefix=k8s-,max=100"}}, 1s}));
   int calls = 0;
   provider->time_calls([&](const CloudCall&) { ++calls; });
 

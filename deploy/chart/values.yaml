@@ -69,7 +69,7 @@ clusterapi:
     - vspheremachinetemplates
 
 externalgrpc:
-  address: ""  # The plug-in's HOST:PORT.
+  address: ""  # The plug-in's HOST:PORT, or unix:PATH.
   tlsSecret: ""  # A Secret with ca.crt, tls.crt and tls.key, for mutual TLS.
   plainText: false  # Call it without TLS.
   timeout: 5s

@@ -87,6 +87,7 @@ Json scale_set_document(const Cloud& cloud, const PoolState& pool) {
   Json profile = {{"osProfile", os_profile("computerNamePrefix", lower(spec.name))},
                   {"storageProfile", storage_profile(spec)}};
   add_priority(profile, spec);
+  if (!spec.custom_data.empty()) profile["osProfile"]["customData"] = spec.custom_data;
 
   const bool has_failed = !pool.operations.empty() && pool.operations.back()->failure;
   const std::string_view at_rest = has_failed ? "Failed" : "Succeeded";

@@ -55,6 +55,7 @@ struct Pool {
   Tags node_labels;
   std::vector<std::string> node_taints;  // "key=value:Effect".
   int max_pods = 110;
+  std::string custom_data;  // Shown in the scale set, although Azure itself leaves it out.
 
   std::string agent_pool;  // If set, it belongs to this pool of the managed cluster.
   bool is_system = false;

@@ -88,7 +88,8 @@ Json template_document(const GroupState& group) {
       {"boot", true},
       {"type", "PERSISTENT"},
       {"initializeParams", {{"diskSizeGb", "100"}, {"diskType", "pd-balanced"}}}};
-  const Json kube_env = {{"key", "kube-env"}, {"value", kube_env_of(group.spec)}};
+  const Json kube_env = {{"key", "kube-env"},
+                         {"value", kube_env_of(group.spec) + group.spec.kube_env}};
   Json properties = {{"machineType", group.spec.machine_type},
                      {"disks", Json::array({boot_disk})},
                      {"metadata", {{"items", Json::array({kube_env})}}},

@@ -43,6 +43,7 @@ struct GroupSpec {
   Fields node_labels;
   std::vector<std::string> node_taints;
   std::string variables;  // The rest of AUTOSCALER_ENV_VARS.
+  std::string kube_env;   // More lines of it.
 
   // Merge patches, for the group and for the properties of its template.
   Json manager = Json::object();

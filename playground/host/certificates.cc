@@ -85,7 +85,7 @@ KeyPair issue_certificate(const KeyPair& authority, const std::string& user,
   draft.name("CN", user);
   draft.extend(NID_key_usage, "critical,digitalSignature");
   draft.extend(NID_ext_key_usage, "serverAuth,clientAuth");
-  draft.extend(NID_subject_alt_name, "IP:127.0.0.1,DNS:localhost");
+  draft.extend(NID_subject_alt_name, "IP:127.0.0.1,DNS:localhost,DNS:unix");
   return draft.sign(*issuer, *issuer_key);
 }
 

@@ -58,11 +58,12 @@ Path Plugin::plain_config(std::string_view timeout) const {
                      fmt::format("address: {}\ngrpc_timeout: {}\n", plain.address(), timeout));
 }
 
-Path Plugin::mutual_config() const {
-  return files.write("mutual.yaml",
-                     fmt::format("address: {0}\ncacert: {1}/ca.crt\ncert: {1}/tls.crt\n"
-                                 "key: {1}/tls.key\ngrpc_timeout: 60s\n",
-                                 mutual.address(), files.path().string()));
+Path Plugin::mutual_config(const std::string& address) const {
+  return files.write(
+      "mutual.yaml",
+      fmt::format("address: {0}\ncacert: {1}/ca.crt\ncert: {1}/tls.crt\n"
+                  "key: {1}/tls.key\ngrpc_timeout: 60s\n",
+                  address.empty() ? mutual.address() : address, files.path().string()));
 }
 
 }  // namespace bellows::playground

@@ -19,16 +19,19 @@ class Plugin {
   Json groups() const;
   int size(const std::string& group) const;
 
-  // For "Method" or "Method group": {"hangs": true}, {"status": "INTERNAL", "message": ""} or null.
+  // For "Method" or "Method group": {"hangs": true}, {"status": "INTERNAL", "message": ""},
+  // {"compression": "Gzip"} or null.
   void set_fault(const std::string& call, const Json& fault) const;
   void set_choice(const std::vector<std::string>& groups) const;  // The expander's, in order.
   Json requests(const std::string& method) const;
 
   // Files for --cloud-config.
   Path plain_config(std::string_view timeout = "60s") const;
-  Path mutual_config() const;
+  Path mutual_config(const std::string& address = "") const;  // By default at `mutual`.
 
-  TempFolder files;  // It holds ca.crt, tls.crt and tls.key, which suit a client too.
+  // It holds ca.crt, tls.crt and tls.key, which suit a client too, and the sockets plain.sock and
+  // mutual.sock. Its path is also the name of an abstract socket.
+  TempFolder files;
   Port plain;
   Port tls;
   Port mutual;

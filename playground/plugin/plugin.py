@@ -169,6 +169,8 @@ class Server(grpc.GenericRpcHandler):
             fault = fault or self.faults.get(method.name) or {}
         while fault.get("hangs"):  # It goes on once the fault is lifted, whoever still waits.
             time.sleep(0.05)
+        if "compression" in fault:
+            call.set_compression(grpc.Compression[fault["compression"]])
         if "status" in fault:
             call.abort(grpc.StatusCode[fault["status"]], fault.get("message", ""))
         with self.lock:
@@ -207,7 +209,11 @@ def main() -> None:
     ca, cert, key = ((flags.keys / name).read_bytes() for name in ("ca.crt", "tls.crt", "tls.key"))
     server.add_insecure_port(flags.plain)
     server.add_secure_port(flags.tls, grpc.ssl_server_credentials([(key, cert)]))
-    server.add_secure_port(flags.mutual, grpc.ssl_server_credentials([(key, cert)], ca, True))
+    server.add_insecure_port(f"unix:{flags.keys}/plain.sock")
+    server.add_insecure_port(f"unix-abstract:{flags.keys}")
+    mutual = grpc.ssl_server_credentials([(key, cert)], ca, True)
+    server.add_secure_port(flags.mutual, mutual)
+    server.add_secure_port(f"unix:{flags.keys}/mutual.sock", mutual)
     server.start()
     print("Serving", flush=True)
     server.wait_for_termination()

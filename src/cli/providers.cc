@@ -64,13 +64,10 @@ ProviderFactory plugin_factory(const ProviderOptions& given) {
     spdlog::warn(
         "--nodes and --node-group-auto-discovery have no effect: the plug-in lists the groups");
   }
-  const GroupSettings& flags = given.group_defaults;
-  const externalgrpc::Options options{
-      .cloud_config = given.cloud_config,
-      .defaults = {flags.utilization_threshold, flags.gpu_utilization_threshold,
-                   flags.unneeded_time, flags.unready_time, flags.provision_time,
-                   flags.ignore_daemon_utilization},
-      .refresh = given.scan_interval};
+  externalgrpc::Options options{.cloud_config = given.cloud_config, .refresh = given.scan_interval};
+  for (const Setting& row : all_settings()) {
+    options.defaults.emplace(row.name, row.show(given.group_defaults));
+  }
   return [options](EventLoop&, HttpClient& http, KubeClient& cluster) {
     const auto read_node = [&cluster](std::string name) {
       return cluster.get({.resource = {"", "v1", "nodes"}, .name = std::move(name)});
@@ -116,9 +113,7 @@ Result<ProviderFactory> provider_factory(const ProviderOptions& options,
   if (options.name == "externalgrpc") return plugin_factory(options);
   if (options.name == "gce") {
     return cloud_factory(options, gce::make_provider,
-                         {.regional = options.regional,
-                          .user_agent = options.user_agent,
-                          .refresh = options.scan_interval});
+                         {{}, options.scan_interval, options.regional, options.user_agent});
   }
   return clusterapi_factory(options, client);
 }

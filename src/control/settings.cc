@@ -14,6 +14,9 @@ namespace {
 constexpr double kLargestPrice = 1e6;
 constexpr std::string_view kNone = "none";
 
+// Dollars an hour. A machine that owns only part of its cores is priced by its memory.
+constexpr double kBurstableGiBRate = 0.0104;
+
 // Each kind of value: its form in words, and how to read and show it.
 struct Size {
   static constexpr std::string_view kForm = "a whole number from 0 to 1000000";
@@ -366,13 +369,18 @@ ResolvedSettings resolve_settings(const Group& group, const ProviderTraits& trai
       layers.lay(name, value, fmt::format("rule {}", i + 1));
     }
   }
+  if (group.is_all_or_nothing) layers.lay("consolidate", "false", std::string(kCloudSource));
   return std::move(layers).finish(group, traits, adopted);
 }
 
 Price price_of(const Group& group, const GroupSettings& settings, const Resources& capacity) {
   if (settings.hourly_price) return {*settings.hourly_price, PriceSource::kSetting};
   if (group.hourly_price) return {*group.hourly_price, PriceSource::kProvider};
-  return {estimate_hourly_price(capacity), PriceSource::kEstimate};
+  double estimate = estimate_hourly_price(capacity);
+  if (group.is_burstable) {
+    estimate = std::min(estimate, kBurstableGiBRate * static_cast<double>(capacity.memory) / kGiB);
+  }
+  return {estimate * (group.is_spot ? kSpotShareOfPrice : 1), PriceSource::kEstimate};
 }
 
 Instant follow_schedule(ResolvedSettings& settings, Instant now) {

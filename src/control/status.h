@@ -44,6 +44,7 @@ enum class Unremovable {
   kNotUnneededLongEnough = 4,
   kNotUnreadyLongEnough = 5,
   kGroupAtMinimum = 6,
+  kGroupGoesAsOne = 8,
   kMinimumResourceLimit = 9,
   kBeingDeleted = 10,
   kNotUnderutilized = 11,

@@ -8,6 +8,8 @@ namespace {
 
 constexpr std::size_t kLargestRequest = std::size_t{32} << 20;
 
+// Expanders built before upstream moved the pods and the nodes read them at 4 and 2, so both the
+// older and the newer fields are sent.
 Result<ProtoMessage> request_for(const AskExpander& question) {
   std::vector<std::vector<std::string>> encoded;
   for (const std::vector<Pod>& pods : question.pods) {
@@ -19,11 +21,12 @@ Result<ProtoMessage> request_for(const AskExpander& question) {
     ProtoMessage message;
     message.text(1, option.group.str()).integer(2, option.nodes);
     for (const int kind : option.pods) {
-      for (const std::string& pod : encoded[kind]) message.text(5, pod);
+      for (const std::string& pod : encoded[kind]) message.text(4, pod).text(5, pod);
     }
     Node node = option.node;
     node.name = NodeName("template-node-for-" + option.group.str());
-    request.child(1, message).pair(3, option.group.str(), encode(node));
+    request.child(1, message);
+    for (const std::uint32_t field : {2, 3}) request.pair(field, option.group.str(), encode(node));
     if (request.bytes().size() > kLargestRequest) {
       return invalid("the request would be over {} MiB", kLargestRequest >> 20);
     }

@@ -81,6 +81,9 @@ enum class Hold {
   kStopped,   // Frozen, and its nodes are expected to be down.
 };
 
+// Of the list price. Spot prices float, so this is a rule of thumb.
+inline constexpr double kSpotShareOfPrice = 0.3;
+
 // All that a provider knows of one group, untouched by settings or safety rules.
 struct Group {
   GroupId id;
@@ -92,6 +95,7 @@ struct Group {
   int target = 0;
   std::vector<Instance> instances;
   NodeTemplate node_template;
+  Labels sure_labels;  // No Node of its present machines has another value for one of these.
 
   std::map<std::string, std::string> tags;  // Raw tags, or labels and annotations.
   Bounds default_bounds;                    // From a discovery spec; tags win over these.
@@ -108,6 +112,7 @@ struct Group {
   bool is_burstable = false;
   bool can_stop_instances = false;
   bool stops_by_emptying = false;  // Its owner stops it by taking its size to 0.
+  bool is_all_or_nothing = false;  // It grows straight to its maximum, and shrinks only to 0.
 
   // The API object that events about this group belong on, if it is one in the scaled cluster.
   struct Object {

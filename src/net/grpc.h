@@ -1,14 +1,14 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
-#include "net/http_client.h"
+#include "net/grpc_wire.h"
 
 namespace bellows {
 
 struct GrpcTarget {
-  std::string address;  // HOST:PORT.
+  std::string address;                    // See parse_grpc_address.
+  std::string socket_name = "localhost";  // What a server on a Unix socket is called.
 
   // Paths of PEM files. With an authority it is TLS, and with a certificate too it is mutual.
   std::string authority_file;
@@ -18,16 +18,10 @@ struct GrpcTarget {
   Duration timeout = 5s;
 };
 
-// The code of an Error when the server lacks the method.
-inline constexpr std::string_view kUnimplemented = "Unimplemented";
-
-// The message of a unary call's answer, or its status as an error.
-Result<std::string> read_grpc_message(const HttpResponse& response);
-
 // Unary gRPC calls to one server. It must outlive its calls.
 class GrpcChannel {
  public:
-  enum class Access { kRead, kWrite };  // Only a write is held by the HttpClient's fence.
+  enum class Access { kRead, kWrite };  // A write is fenced, and never sent twice.
 
   // Fails on a bad address or file. Nothing is sent.
   static Result<GrpcChannel> open(HttpClient& http, GrpcTarget target);
@@ -37,13 +31,13 @@ class GrpcChannel {
   Task<Result<std::string>> call(std::string method, std::string message, Access access);
 
  private:
-  GrpcChannel(HttpClient& http, GrpcTarget target, std::string url);
+  GrpcChannel(HttpClient& http, GrpcTarget target, const GrpcAddress& address);
   Result<> read_files();
 
   HttpClient& http_;
   GrpcTarget target_;
   std::string url_;
-  HttpRoute route_{.direct = true};
+  HttpRoute route_;
   Instant read_at_;
 };
 

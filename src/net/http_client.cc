@@ -87,6 +87,11 @@ class Transfer {
       set(CURLOPT_PROXY, route.proxy.c_str());
       set(CURLOPT_NOPROXY, "");
     }
+    if (route.socket.starts_with('@')) {
+      set(CURLOPT_ABSTRACT_UNIX_SOCKET, route.socket.c_str() + 1);
+    } else if (!route.socket.empty()) {
+      set(CURLOPT_UNIX_SOCKET_PATH, route.socket.c_str());
+    }
     if (!route.ca_pem.empty()) {
       set(CURLOPT_CAINFO, nullptr);
       set(CURLOPT_CAPATH, nullptr);
@@ -142,6 +147,10 @@ class Transfer {
   // The fence stands here, at the last moment, since connecting can take long.
   static int on_connected(void* data, char*, char*, int, int) {
     auto& self = *static_cast<Transfer*>(data);
+    if (self.sent_ && self.request_.is_sent_once) {
+      self.refusal_ = "the connection closed before the answer";
+      return CURL_PREREQFUNC_ABORT;
+    }
     if (!self.may_send_()) {
       self.refusal_ = "not sent, since this process may no longer write";
       return CURL_PREREQFUNC_ABORT;
@@ -194,8 +203,9 @@ class Transfer {
   }
 
   std::unexpected<Error> failure(std::string_view why) const {
-    return std::unexpected(Error{ErrorKind::kUnavailable,
-                                 fmt::format("{}:{}: {}", origin_.host, origin_.port, why),
+    const std::string& socket = request_.route.socket;
+    const std::string server = socket.empty() ? origin_.host + ":" + origin_.port : socket;
+    return std::unexpected(Error{ErrorKind::kUnavailable, fmt::format("{}: {}", server, why),
                                  std::string(sent_ ? "" : kNotSent)});
   }
 

@@ -22,6 +22,7 @@ struct HttpRoute {
   bool insecure = false;
   std::string proxy;    // Empty to follow HTTPS_PROXY and NO_PROXY. Loopback never follows them.
   bool direct = false;  // Use no proxy at all.
+  std::string socket;   // A Unix socket in place of the URL's host. "@name" is an abstract one.
 
   bool operator==(const HttpRoute&) const = default;
 };
@@ -37,6 +38,7 @@ struct HttpRequest {
   std::size_t max_body = std::size_t{64} << 20;
   bool passes_fence = false;  // See HttpClient::allow_writes_until.
   bool is_report = false;     // A write that does no harm if it lands late.
+  bool is_sent_once = false;  // Otherwise it is sent again if a reused connection closes on it.
 
   // If set, a 2xx response goes here instead of into the body: an empty piece when the headers
   // are in, then the bytes as they arrive. Returning false ends the request, with success.

@@ -215,6 +215,13 @@ TEST(Discovery, ASpecThatNamesTheClusterConfinesTheOthers) {
   EXPECT_EQ(own.selection, Selection::kSelected);
   EXPECT_EQ(other.selection, Selection::kUnselected);
   EXPECT_TRUE(mentions(other.why_unselected, cluster));
+
+  // Nor does a slip in it let them loose.
+  EXPECT_FALSE(Discovery::parse({}, {"asg:tag=" + kEnabled, "asg:tags=" + cluster}));
+  const Discovery confined = must(Discovery::parse({}, {"asg:tag=" + cluster, "asg:tags=x"}));
+  EXPECT_TRUE(confined.faults().contains("asg:tags=x"));
+  confined.select(own);
+  EXPECT_EQ(own.selection, Selection::kSelected);
 }
 
 TEST(Errors, ALaunchsMessageGivesItsCause) {

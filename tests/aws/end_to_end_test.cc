@@ -1,6 +1,7 @@
 #include "playground/cluster/machine_nodes.h"
 #include "tests/aws/rig.h"
 #include "tests/e2e/harness.h"
+#include "tests/e2e/recorded.h"
 
 namespace bellows::playground {
 namespace {
@@ -39,6 +40,9 @@ TEST_F(OnAws, GrowsFromZeroFallsBackFromAStockOutAndShrinks) {
   aws->add(of_team({.name = "scarce"}));
   AutoScalingGroup spare = of_team({.name = "spare", .type = "m6i.xlarge"});
   spare.tags[kTag + "autoscaling-options/scaledownunneededtime"] = "1s";
+  spare.tags["token"] = "secret-in-a-tag";
+  const std::string user_data = "bootstrap.sh --token secret-in-user-data --max-pods=99";
+  spare.launch_data["UserData"] = base64_encode(user_data);
   aws->add(spare);
   aws->set_stock("scarce", 1);
   api.apply({{"apiVersion", "v1"},
@@ -52,9 +56,10 @@ TEST_F(OnAws, GrowsFromZeroFallsBackFromAStockOutAndShrinks) {
   EVENTUALLY(unschedulable_pods(api) == 3);
 
   Arguments arguments = with_flags(quick_scale_down());
-  arguments.insert(arguments.end(),
-                   {"--expander=priority", "--scale-down-unneeded-time=1h", "--v=4"});
-  const Bellows& bellows = start_bellows(arguments, aws->environment());
+  const Recorded recorded;
+  arguments.insert(arguments.end(), {"--expander=priority", "--scale-down-unneeded-time=1h",
+                                     "--v=4", recorded.flag()});
+  Bellows& bellows = start_bellows(arguments, aws->environment());
   EVENTUALLY(ready_pods(api, "web") == 3);
   EVENTUALLY(aws->desired("scarce") == 1);
   EXPECT_EQ(aws->desired("spare"), 2);
@@ -72,6 +77,27 @@ TEST_F(OnAws, GrowsFromZeroFallsBackFromAStockOutAndShrinks) {
           R"(cluster_autoscaler_aws_request_duration_seconds_count{endpoint="SetDesiredCapacity")"),
       3);
   EXPECT_FALSE(bellows.logged("playground-secret"));
+  recorded.expect_exact_and_discreet(
+      bellows, {"secret", user_data, aws->environment().at("AWS_ENDPOINT_URL")});
+}
+
+TEST_F(OnAws, WithUpstreamsRoleAStockOutStillFallsBackAtOnce) {
+  aws->add({.name = "scarce", .size = 1});
+  aws->add({.name = "spare", .type = "r5.xlarge"});
+  aws->set_stock("scarce", 0);
+  aws->intercept("SetInstanceProtection",
+                 [](const auto&) { return aws_error(403, "AccessDenied"); });
+  deploy(api, {.name = "web", .replicas = 3, .cpu = "3"});
+  EVENTUALLY(ready_pods(api) == 1 && unschedulable_pods(api) == 2);
+
+  // The order that stays must not use up the limit.
+  start_bellows(with_flags({"--max-nodes-total=3", "--leader-elect=false"}), aws->environment());
+  EVENTUALLY(ready_pods(api) == 3 && !events(api, "DeleteUnregisteredFailed").empty());
+  EXPECT_TRUE(mentions(events(api, "DeleteUnregisteredFailed").at(0),
+                       "Add autoscaling:SetInstanceProtection to the role"));
+  EXPECT_EQ(aws->desired("scarce"), 3);
+  EXPECT_EQ(aws->desired("spare"), 2);
+  EXPECT_EQ(aws->chosen_by_aws(), 0);
 }
 
 TEST_F(OnAws, GroupsAndDoctorNameWhatIsWrongAndWriteNothing) {

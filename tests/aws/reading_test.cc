@@ -63,7 +63,7 @@ TEST_F(OnMoto, MixedTypesPromiseOnlyWhatAllHave) {
   aws->add({.name = "mixed",
             .policy = {{kOverride + "1.InstanceType", "r5.xlarge"},
                        {kOverride + "2.InstanceType", "c5.2xlarge"},
-                       {"InstancesDistribution.OnDemandPercentageAboveBaseCapacity", "0"}}});
+                       {"InstancesDistribution.OnDemandPercentageAboveBaseCapacity", "25"}}});
   aws->add({.name = "weighted",
             .policy = {{kOverride + "1.InstanceType", "m5.large"},
                        {kOverride + "1.WeightedCapacity", "2"}}});
@@ -210,6 +210,32 @@ TEST_F(OnMoto, EveryPageIsReadAndAStrangeOneLosesNoGroup) {
   EXPECT_TRUE(driver.groups.contains(GroupId("second")));
   aws->intercept("DescribeAutoScalingGroups", nullptr);
   EXPECT_TRUE(driver.until([&] { return driver.listed->has_value(); }));
+}
+
+TEST_F(OnMoto, AMalformedSpecIsNamedAndSparesTheOthers) {
+  aws->add({.name = "sound"});
+  aws->add({.name = "meant"});
+  options.nodes = {"5:2:meant", "1:absent"};
+  start();
+  EXPECT_EQ(group("sound").hold, Hold::kNone);
+  EXPECT_EQ(group("meant").hold, Hold::kFrozen);
+  EXPECT_TRUE(mentions(problems("meant"), "--nodes=5:2:meant: max 2 is below min 5"));
+  EXPECT_TRUE(mentions(problems("absent"), "--nodes=1:absent: expected"));
+}
+
+TEST_F(OnMoto, SureLabelsComeFromTheMachinesAndTheToolsThatNameAGroup) {
+  aws->add({.name = "pool",
+            .type = "t2.large",
+            .size = 1,
+            .tags = {{kEnabled, "true"},
+                     {"kops.k8s.io/instancegroup", "web"},
+                     {kTag + "label/topology.kubernetes.io/zone", "mistaken"}}});
+  refuse("DescribeInstanceTypes", aws_error(403, "AccessDenied"));
+  start();
+  EXPECT_EQ(group("pool").sure_labels, (Labels{{"kops.k8s.io/instancegroup", "web"},
+                                               {"topology.kubernetes.io/region", "us-east-1"},
+                                               {"topology.kubernetes.io/zone", "us-east-1a"}}));
+  EXPECT_TRUE(group("pool").is_burstable);
 }
 
 TEST_F(OnMoto, ProviderIdsMatchWithOrWithoutTheirZone) {

@@ -98,7 +98,7 @@ class OnMoto : public testing::Test {
 
   contract::Driver driver;
   std::optional<AwsFront> aws;
-  Options options{.discovery = {"asg:tag=" + kEnabled}, .refresh = 200ms};
+  Options options{{.discovery = {"asg:tag=" + kEnabled}}, 200ms};
   int chosen_by_aws = 0;
   const GroupId pool{"pool"};
 };

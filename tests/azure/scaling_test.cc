@@ -376,6 +376,17 @@ TEST(Scaling, IdsMatchInAnyCase) {
   }
 }
 
+TEST(Scaling, AMalformedIdIsDroppedSoThatTheNameCounts) {
+  Rig rig;
+  ASSERT_TRUE(rig.start());
+  for (const auto& [given, expected] : std::map<std::string, std::string>{
+           {"azure:///subscriptions/s", ""}, {"/subscriptions/s", ""}, {"kind://a", "kind://a"}}) {
+    Node node{.provider_id = ProviderId(given)};
+    rig.provider->interpret(node);
+    EXPECT_EQ(node.provider_id.str(), expected);
+  }
+}
+
 TEST(Scaling, RemovalsAtOnceShareOneCall) {
   Rig rig;
   rig.environment["AZURE_ENABLE_FORCE_DELETE"] = "true";

@@ -8,9 +8,9 @@ namespace {
 class AwsCloud : public Cloud {
  public:
   std::unique_ptr<Provider> connect(EventLoop&, HttpClient& http) override {
-    return aws::make_provider(http, {.environment = aws_.environment(),
-                                     .discovery = {"asg:tag=k8s.io/cluster-autoscaler/enabled"},
-                                     .refresh = 300ms})
+    return aws::make_provider(http, {{.environment = aws_.environment(),
+                                      .discovery = {"asg:tag=k8s.io/cluster-autoscaler/enabled"}},
+                                     300ms})
         .value();
   }
 

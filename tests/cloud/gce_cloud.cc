@@ -8,9 +8,9 @@ namespace {
 class GceCloud : public Cloud {
  public:
   std::unique_ptr<Provider> connect(EventLoop&, HttpClient& http) override {
-    return gce::make_provider(http, {.environment = google_.environment(),
-                                     .discovery = {"mig:namePrefix=[a-z],max=5"},
-                                     .refresh = 1s})
+    return gce::make_provider(http, {{.environment = google_.environment(),
+                                      .discovery = {"mig:namePrefix=[a-z],max=5"}},
+                                     1s})
         .value();
   }
 

@@ -13,8 +13,14 @@ inline Result<std::unique_ptr<Provider>> connect_plugin(HttpClient& http,
     if (text_at(only, {"metadata", "name"}) == name && !name.empty()) co_return only;
     co_return fail(ErrorKind::kNotFound, "no such Node");
   };
+  const externalgrpc::SettingTexts defaults{{"scaledownutilizationthreshold", "0.5"},
+                                            {"scaledowngpuutilizationthreshold", "0.5"},
+                                            {"scaledownunneededtime", format_duration(10min)},
+                                            {"scaledownunreadytime", format_duration(20min)},
+                                            {"maxnodeprovisiontime", format_duration(15min)},
+                                            {"ignoredaemonsetsutilization", "false"}};
   return externalgrpc::make_provider(http, std::bind_front(read, node),
-                                     {.cloud_config = config, .refresh = 1s});
+                                     {.cloud_config = config, .defaults = defaults, .refresh = 1s});
 }
 
 }  // namespace bellows::contract

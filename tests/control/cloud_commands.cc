@@ -47,7 +47,10 @@ void define(Pool& pool, Command& command) {
   if (command.has("no-template")) definition.capacity = {};
 
   std::map<std::string, std::string> labels = command.read_all("label:");
-  if (std::string zone; command.read("zone", zone)) labels[kZoneLabel.str()] = zone;
+  if (std::string zone; command.read("zone", zone)) {
+    labels[kZoneLabel.str()] = zone;
+    pool.group.sure_labels.set(kZoneLabel, Symbol(zone));
+  }
   for (const auto& [key, value] : labels) {
     definition.labels.set(Symbol(key), Symbol(value));
     pool.real->labels.set(Symbol(key), Symbol(value));
@@ -76,6 +79,8 @@ void change(Pool& pool, Command& command) {
   }
   if (int quota = 0; command.read("hidden-quota", quota)) pool.hidden_quota = quota;
   command.read("spot", group.is_spot);
+  command.read("burstable", group.is_burstable);
+  command.read("all-or-nothing", group.is_all_or_nothing);
   command.read("can-stop", group.can_stop_instances);
   command.read("stops-by-emptying", group.stops_by_emptying);
   command.read("boot-time", pool.boot_time);

@@ -80,6 +80,8 @@ void Scenario::node(Command& command) {
   sim_.kubernetes.edit(name, [&](Node& node) {
     if (command.has("untainted")) node.taints.clear();
     if (command.has("lost-gpu")) node.allocatable.set(Symbol("nvidia.com/gpu"), 0);
+    if (command.has("no-id")) node.provider_id = {};
+    for (const auto& [key, value] : command.read_all("label:")) node.labels.overlay({{key, value}});
     command.read("ready", node.ready);
     command.read("cordoned", node.cordoned);
     command.read("scale-down-disabled", node.scale_down_disabled);

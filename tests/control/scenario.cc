@@ -51,6 +51,8 @@ std::vector<std::string> Scenario::execute(std::string_view line) {
     node(command);
   } else if (verb == "lag") {
     sim_.bellows.set_lag(Kind::kPod, parse_duration(command.subject()).value());
+  } else if (verb == "poll") {
+    sim_.bellows.poll_time = parse_duration(command.subject()).value();
   } else if (verb == "network") {
     command.read("lands-after", late_removal_.emplace());
   } else if (verb == "sight") {

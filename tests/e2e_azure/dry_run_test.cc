@@ -25,7 +25,7 @@ TEST_F(DryRun, SignsInReadsEveryPoolAndWritesNothing) {
   EXPECT_TRUE(alone.output.contains("UNNEEDED")) << alone.output << alone.errors;
 
   azure.resize("wanted", 2);
-  EVENTUALLY(bellows.logged("group wanted: grew by 2 nodes"));
+  EVENTUALLY(bellows.logged("agreed: group wanted: grew by 2 nodes"));
   EXPECT_TRUE(azure.writes().empty());
   EXPECT_EQ(status(), "");
 }

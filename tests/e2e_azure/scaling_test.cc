@@ -1,3 +1,4 @@
+#include "tests/e2e/recorded.h"
 #include "tests/e2e_azure/harness.h"
 
 namespace bellows::playground {
@@ -55,12 +56,16 @@ TEST_F(Scaling, AZonalPodGrowsTheScaleSetInItsZone) {
 
 TEST_F(Scaling, AClientSecretAndARoleOnTheNodeGroupAloneAreEnough) {
   azure.grant_only({azure.node_group_scope()});
-  add({.name = "work", .agent_pool = "work"});
+  add({.name = "work",
+       .tags = {{"token", "secret-in-a-tag"}},
+       .custom_data = base64_encode("secret-in-custom-data"),
+       .agent_pool = "work"});
   const arm::Options& account = azure.options();
-  Bellows& bellows = start({}, {{"ARM_USE_MANAGED_IDENTITY_EXTENSION", "false"},
-                                {"ARM_TENANT_ID", account.tenant},
-                                {"ARM_CLIENT_ID", account.client_id},
-                                {"ARM_CLIENT_SECRET", account.client_secret}});
+  const Recorded recorded;
+  Bellows& bellows = start({recorded.flag()}, {{"ARM_USE_MANAGED_IDENTITY_EXTENSION", "false"},
+                                               {"ARM_TENANT_ID", account.tenant},
+                                               {"ARM_CLIENT_ID", account.client_id},
+                                               {"ARM_CLIENT_SECRET", account.client_secret}});
   need("work", 2);
   EVENTUALLY(running("work") == 2);
   azure.revoke_tokens();
@@ -69,6 +74,10 @@ TEST_F(Scaling, AClientSecretAndARoleOnTheNodeGroupAloneAreEnough) {
   EXPECT_EQ(azure.calls(arm::Api::kToken).at(0).request.method, "POST");
   EXPECT_FALSE(bellows.logged(account.client_secret));
   EXPECT_FALSE(bellows.logged("emulated-token"));
+  EVENTUALLY(has_event("ScaleDown", "node removed"));
+  recorded.expect_exact_and_discreet(
+      bellows, {account.client_secret, account.client_id, "emulated-token", "secret-in-a-tag",
+                "secret-in-custom-data", azure.url()});
 }
 
 class ShoutingAzure : public OnAzure {

@@ -1,6 +1,7 @@
 #include "playground/cluster/machine_nodes.h"
 #include "playground/gce/emulator.h"
 #include "tests/e2e/harness.h"
+#include "tests/e2e/recorded.h"
 
 namespace bellows::playground {
 namespace {
@@ -29,15 +30,20 @@ TEST_F(OnGce, GrowsFromZeroFallsBackFromAStockOutAndShrinks) {
   add({.name = "k8s-dear",
        .zone = "us-central1-b",
        .machine_type = "n2-highmem-4",
-       .variables = "autoscaling_options=scaledownunneededtime=1s"});
+       .variables = "autoscaling_options=scaledownunneededtime=1s;token=secret-in-a-variable",
+       .kube_env = "KUBELET_KEY: secret-key\nKUBE_PROXY_TOKEN: secret-token\n",
+       .properties = {{"labels", {{"owner", "secret-in-a-label"}}}}});
+  add({.name = "k8s-unparsable", .kube_env = "KUBELET_KEY: [secret-in-bad-yaml\n"});
   google.add_group({.name = "k8s-unlabelled", .machine_type = "n2-highcpu-4"});
   google.set_trouble("k8s-cheap", {.of_instances = gcp::stock_out()});
 
   // Only the group's own option lets its nodes go in time.
   Arguments arguments = quick_scale_down();
-  arguments.insert(arguments.end(), {"--cloud-provider=gce", "--regional", kDiscovery,
-                                     "--scale-down-unneeded-time=1h", "--leader-elect=false"});
-  const Bellows& bellows = start_bellows(arguments, google.environment());
+  const Recorded recorded;
+  arguments.insert(arguments.end(),
+                   {"--cloud-provider=gce", "--regional", kDiscovery,
+                    "--scale-down-unneeded-time=1h", "--leader-elect=false", recorded.flag()});
+  Bellows& bellows = start_bellows(arguments, google.environment());
   const Json spec = {{"nodeSelector", {{"team", "web"}}},
                      {"tolerations", Json::array({{{"key", "team"}, {"value", "web"}}})}};
   deploy(api, {.name = "web", .replicas = 3, .cpu = "3", .pod = {{"spec", spec}}});
@@ -61,6 +67,11 @@ TEST_F(OnGce, GrowsFromZeroFallsBackFromAStockOutAndShrinks) {
       bellows.metric("cluster_autoscaler_gce_request_count{resource=\"instance_group_managers\""
                      ",verb=\"create_instances\""),
       google.calls("createInstances").size());
+  const std::string token(
+      text_at(must(parse_json(google.calls("token").at(0).reply.body)), {"access_token"}));
+  EXPECT_FALSE(bellows.logged("secret"));
+  recorded.expect_exact_and_discreet(
+      bellows, {"secret", "KUBELET_KEY", "KUBE_PROXY_TOKEN", token, google.url()});
 }
 
 TEST_F(OnGce, GroupsAndDoctorShowWhatIsManagedAndWhatIsWrong) {

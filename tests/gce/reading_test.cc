@@ -169,6 +169,7 @@ TEST_F(Templates, KubeEnvDescribesTheNode) {
   const NodeTemplate& node = group(id).node_template;
   EXPECT_EQ(group(id).problems, Texts());
   EXPECT_TRUE(group(id).is_spot);
+  EXPECT_EQ(group(id).sure_labels.get(kZoneLabel), gcp::kHomeZone);
   EXPECT_EQ(group(id).tags,
             (std::map<std::string, std::string>{
                 {"pool", "ml"}, {"autoscaling_options/scaledownunneededtime", "5m"}}));

@@ -51,9 +51,8 @@ class OnGoogle : public testing::Test {
 
   playground::TempFolder folder;
   gcp::Emulator google;
-  Options options{.environment = google.environment(),
-                  .discovery = {"mig:namePrefix=k8s-,min=0,max=10"},
-                  .refresh = 1s};
+  Options options{
+      {.environment = google.environment(), .discovery = {"mig:namePrefix=k8s-,min=0,max=10"}}, 1s};
   contract::Driver driver;
 };
 

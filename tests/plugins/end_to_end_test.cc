@@ -79,6 +79,17 @@ TEST_F(WithPlugins, GrowsFromZeroFallsBackFromAStockOutAndShrinks) {
   EXPECT_TRUE(plugin.requests("NodeGroupDecreaseTargetSize").empty());
 }
 
+TEST_F(WithPlugins, AZeroOrMaxGroupComesAndGoesInOneCall) {
+  plugin.set("slice", {{"max", 3}, {"options", {{"zeroOrMaxNodeScaling", true}}}});
+  start(quick_scale_down());
+  deploy(api, {.name = "job", .replicas = 1, .cpu = "3"});
+  EVENTUALLY(machines() == 3 && ready_pods(api) == 1);
+  scale(api, "job", 0);
+  EVENTUALLY(machines() == 0);
+  EXPECT_EQ(plugin.requests("NodeGroupIncreaseSize").size(), 1);
+  EXPECT_EQ(plugin.requests("NodeGroupDeleteNodes").size(), 1);
+}
+
 TEST_F(WithPlugins, TheExpanderForbidsAndChoosesRoundByRound) {
   plugin.set("a", {{"price", 0.1}});
   plugin.set("b", {{"price", 0.2}});
@@ -93,6 +104,8 @@ TEST_F(WithPlugins, TheExpanderForbidsAndChoosesRoundByRound) {
   const Json& option = question.at("options").at(0);
   EXPECT_EQ(integer_at(option, {"nodeCount"}), 3);
   ASSERT_EQ(option.at("podBytes").size(), 3);
+  EXPECT_EQ(option.at("pod"), option.at("podBytes"));
+  EXPECT_EQ(question.at("nodeMap"), question.at("nodeBytesMap"));
   const Decoded decoded = decode(Kind::kPod, Wire::kProtobuf,
                                  base64_decode(text_at(option["podBytes"][0], {})).value());
   const Pod& pod = std::get<Pod>(decoded.change.value());

@@ -1,4 +1,6 @@
+#include "net/grpc.h"
 #include "playground/host/certificates.h"
+#include "playground/host/relay.h"
 #include "playground/plugin/plugin.h"
 #include "tests/cloud/contract.h"
 #include "tests/cloud/plugin_cloud.h"
@@ -31,7 +33,7 @@ TEST(PluginConfig, IsRefusedWithTheCause) {
            {"address: [a]", "address is not a string"},
            {"address: localhost", "is not HOST:PORT"},
            {"address: http://localhost:1", "is not HOST:PORT"},
-           {"address: unix:///run/a", "Unix sockets"},
+           {"address: unix://run/a", "followed by a slash"},
            {"address: localhost:1\ngrpc_timeout: 5", "grpc_timeout \"5\""},
            {"address: localhost:1\ncert: a", "both key and cacert"},
            {"address: localhost:1\ncert: a\nkey: b\ncacert: /absent", "/absent"},
@@ -66,8 +68,12 @@ TEST_F(OnPlugin, ReadsTemplatesPricesAndOptions) {
   for (const char* call : {"NodeGroupTemplateNodeInfo bare", "NodeGroupGetOptions bare"}) {
     plugin.set_fault(call, {{"status", "UNIMPLEMENTED"}});
   }
+  plugin.set("wrapped", Json::object());
+  plugin.set_fault("NodeGroupGetOptions wrapped",
+                   {{"status", "UNKNOWN"}, {"message", "GetOptions not implemented"}});
   launch(plugin.plain_config());
 
+  EXPECT_EQ(group("wrapped").hold, Hold::kNone);
   const NodeTemplate& node = group("pool").node_template;
   EXPECT_EQ(node.capacity.memory, 16 * kGiB);
   EXPECT_EQ(node.reserved, Resources{.cpu = 100});
@@ -89,7 +95,6 @@ TEST_F(OnPlugin, AFaultStaysInItsGroup) {
   plugin.set("upside-down", {{"min", 5}, {"max", 2}});
   plugin.set("negative", {{"shown_size", -1}});
   plugin.set("unnamed", {{"instances", Json::array({{{"id", ""}}})}});
-  plugin.set("atomic", {{"options", {{"zeroOrMaxNodeScaling", true}}}});
   plugin.set_fault("NodeGroupNodes broken", {{"status", "INTERNAL"}, {"message", "100%\nkaputt"}});
   launch(plugin.plain_config());
 
@@ -97,7 +102,6 @@ TEST_F(OnPlugin, AFaultStaysInItsGroup) {
   EXPECT_TRUE(group("negative").hold_reason.contains("targetSize"));
   EXPECT_TRUE(group("upside-down").why_unselected.contains("minSize 5 and maxSize 2"));
   EXPECT_EQ(group("unnamed").hold, Hold::kNoShrink);
-  EXPECT_EQ(group("atomic").hold, Hold::kFrozen);
   EXPECT_EQ(group("(no ID)").hold, Hold::kFrozen);
   EXPECT_TRUE(succeeded(driver.order(GrowGroup{pool, 0, 1})));
 }
@@ -117,6 +121,49 @@ TEST_F(OnPlugin, BothSidesOfMutualTlsAreVerified) {
   launch(config);
   EXPECT_TRUE(failed_with(ErrorKind::kUnavailable, *driver.listed));
   EXPECT_TRUE(plugin.requests("Refresh").empty());
+}
+
+TEST_F(OnPlugin, IsReachedOnUnixSockets) {
+  const std::string folder = plugin.files.path();
+  for (const Path& config :
+       {plugin.files.write("path", "address: unix://" + folder + "/plain.sock"),
+        plugin.files.write("abstract", "address: unix-abstract:" + folder),
+        plugin.mutual_config("unix:" + folder + "/mutual.sock")}) {
+    launch(config);
+    EXPECT_TRUE(succeeded(*driver.listed)) << config;
+  }
+  launch(plugin.files.write("absent", "address: unix:" + folder + "/absent.sock"));
+  EXPECT_TRUE(driver.listed->error().message.contains("/absent.sock: "));
+}
+
+TEST_F(OnPlugin, CompressedAnswersAreRead) {
+  plugin.set("pool", {{"size", 900}});
+  plugin.set_fault("NodeGroupNodes", {{"compression", "Gzip"}});
+  launch(plugin.plain_config());
+  EXPECT_EQ(group("pool").instances.size(), 900) << group("pool").hold_reason;
+}
+
+TEST_F(OnPlugin, AWriteIsNotRepeatedWhenItsConnectionCloses) {
+  plugin.set("pool", {{"size", 500}});
+  playground::Relay relay(plugin.tls.number());
+  GrpcChannel channel =
+      GrpcChannel::open(driver.http, {.address = relay.address(),
+                                      .authority_file = plugin.files.path() / "ca.crt",
+                                      .timeout = 60s})
+          .value();
+  const auto call = [&](const std::string& method) {
+    return driver.loop.run(
+        channel.call("clusterautoscaler.cloudprovider.v1.externalgrpc.CloudProvider/" + method,
+                     "\n\4pool", GrpcChannel::Access::kWrite));
+  };
+  // The long answer takes this connection past a limit that a new one would stay within.
+  ASSERT_TRUE(call("NodeGroupNodes"));
+  relay.cut_after(8000);
+  const Result<std::string> answer = call("NodeGroupTargetSize");
+  ASSERT_FALSE(answer);
+  EXPECT_EQ(answer.error().kind, ErrorKind::kUnavailable);
+  EXPECT_NE(answer.error().code, kNotSent);
+  EXPECT_LE(plugin.requests("NodeGroupTargetSize").size(), 1);
 }
 
 TEST_F(OnPlugin, AGrowthThatLandsLateIsNotSentTwice) {

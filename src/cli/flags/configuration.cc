@@ -67,7 +67,8 @@ Section scale_up(Options& core, GrpcTarget& expander) {
            "`priority`, `grpc` and `random` that picks among groups. Without it, the cheapest mix "
            "of "
            "groups is bought."},
-          {"grpc-expander-url", text(expander.address), "`HOST:PORT` of the `grpc` expander."},
+          {"grpc-expander-url", text(expander.address),
+           "The [address](plugins.md#addresses) of the `grpc` expander."},
           {"grpc-expander-cert", text(expander.authority_file),
            "The PEM file by which its TLS certificate is verified."},
           {"scan-interval", duration(core.scan_interval, 1ms),

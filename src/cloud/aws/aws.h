@@ -1,27 +1,20 @@
 #pragma once
 
-#include <map>
 #include <memory>
-#include <string>
-#include <vector>
 
 #include "base/result.h"
+#include "cloud/common/options.h"
 #include "cloud/provider.h"
 #include "net/http_client.h"
 
 namespace bellows::aws {
 
-using Environment = std::map<std::string, std::string>;
-
-struct Options {
-  std::string cloud_config;            // The path given to --cloud-config, if any.
-  Environment environment;             // The process's variables; none is read from elsewhere.
-  std::vector<std::string> nodes;      // Each --nodes.
-  std::vector<std::string> discovery;  // Each --node-group-auto-discovery.
-  Duration refresh = 1min;             // How often a quiet group is read.
+struct Options : CloudOptions {
+  Duration refresh = 1min;  // How often a quiet group is read.
 };
 
-// Refuses a malformed spec or configuration by name. Nothing is sent before Provider::start.
+// Refuses a malformed configuration by name, and specs if none is usable. Nothing is sent before
+// Provider::start.
 Result<std::unique_ptr<Provider>> make_provider(HttpClient& http, const Options& options);
 
 }  // namespace bellows::aws

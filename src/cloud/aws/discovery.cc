@@ -72,24 +72,41 @@ std::string why_of_another_cluster(const std::vector<Tags>& specs, const Tags& t
   return why;
 }
 
+// What follows the bounds, of which one or both may be missing.
+std::string group_named_by(std::string_view spec) {
+  std::string_view name = spec;
+  for (int bound = 0; bound < 2; ++bound) name.remove_prefix(name.find(':') + 1);
+  return std::string(trim(name).empty() ? spec : trim(name));
+}
+
 }  // namespace
 
 Result<Discovery> Discovery::parse(const std::vector<std::string>& nodes,
                                    const std::vector<std::string>& specs) {
-  auto named = parse_node_specs(nodes);
-  if (!named) return std::unexpected(named.error());
   Discovery discovery;
-  discovery.named_ = std::move(*named);
+  for (const std::string& spec : nodes) {
+    add_node_spec(spec, group_named_by(spec), discovery.named_, discovery.faults_);
+  }
+  bool names_cluster = false;
   for (const std::string& spec : specs) {
-    auto wanted = parse_spec(trim(spec));
-    if (!wanted) return within("--node-group-auto-discovery=" + spec, wanted.error());
-    discovery.specs_.push_back(std::move(*wanted));
+    if (auto wanted = parse_spec(trim(spec))) {
+      names_cluster |= std::ranges::any_of(*wanted, names_a_cluster);
+      discovery.specs_.push_back(std::move(*wanted));
+    } else {
+      discovery.faults_[spec] =
+          fmt::format("--node-group-auto-discovery={}: {}", spec, wanted.error().message);
+    }
+  }
+  // The malformed one may be the one that kept the others from other clusters' groups.
+  if (discovery.specs_.size() < specs.size() && !names_cluster) discovery.specs_.clear();
+  if (discovery.named_.empty() && discovery.specs_.empty() && !discovery.faults_.empty()) {
+    return invalid("{}", discovery.faults_.begin()->second);
   }
   return discovery;
 }
 
 void Discovery::select(Group& group) const {
-  group.why_unselected = "no --nodes names it, and there is no discovery spec";
+  group.why_unselected = "no --nodes names it, and there is no usable discovery spec";
   for (const Tags& spec : specs_) {
     group.why_unselected = why_not(spec, group);
     if (group.why_unselected.empty()) break;
@@ -98,6 +115,7 @@ void Discovery::select(Group& group) const {
     group.why_unselected = why_of_another_cluster(specs_, group.tags);
   group.selection = group.why_unselected.empty() ? Selection::kSelected : Selection::kUnselected;
   select_named(named_, group);
+  hold_if_faulty(faults_, group);
 }
 
 }  // namespace bellows::aws

@@ -12,6 +12,7 @@ namespace bellows::aws {
 // spec.
 class Discovery {
  public:
+  // A malformed spec becomes a fault, unless no usable one is left.
   static Result<Discovery> parse(const std::vector<std::string>& nodes,
                                  const std::vector<std::string>& specs);
 
@@ -19,9 +20,11 @@ class Discovery {
   void select(Group& group) const;
 
   const NamedGroups& named() const { return named_; }
+  const SpecFaults& faults() const { return faults_; }
 
  private:
   NamedGroups named_;
+  SpecFaults faults_;
   std::vector<Tags> specs_;  // An empty value asks only that the tag be there.
 };
 

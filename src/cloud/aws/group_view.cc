@@ -186,7 +186,7 @@ void GroupView::add_instances(Group& group) const {
 void GroupView::report() {
   if (is_retired_) return;
   Group group = outline();
-  std::tie(group.hold, group.hold_reason) = hold();
+  if (group.hold == Hold::kNone) std::tie(group.hold, group.hold_reason) = hold();
   if (is_wanted()) {
     add_instances(group);
     if (blueprint_) describe_nodes(asg_, *blueprint_, account_.client.config().region, group);

@@ -107,6 +107,23 @@ void add_zones(const Asg& asg, NodeTemplate& node) {
   node.labels = std::move(labels);
 }
 
+// From the machines themselves, and from the tags by which EKS, eksctl and kOps name a group.
+Labels sure_labels_of(const Asg& asg, std::string_view region) {
+  Labels labels{{kRegionLabel.str(), region}};
+  const std::string zone = asg.machines.empty() ? "" : asg.machines.front().zone;
+  if (!zone.empty() &&
+      std::ranges::count(asg.machines, zone, &Machine::zone) == std::ssize(asg.machines)) {
+    labels.set(kZoneLabel, Symbol(zone));
+  }
+  if (!asg.recipe.eks_node_group.empty())
+    labels.overlay({{kNodeGroupLabel, asg.recipe.eks_node_group}});
+  for (const char* key : {"alpha.eksctl.io/nodegroup-name", "kops.k8s.io/instancegroup"}) {
+    if (const auto tag = asg.tags.find(key); tag != asg.tags.end())
+      labels.overlay({{key, tag->second}});
+  }
+  return labels;
+}
+
 void add_node_group(const std::string& name, const NodeGroup& eks, Group& group) {
   NodeTemplate& node = group.node_template;
   const auto complain = [&](std::string_view problem) {
@@ -134,6 +151,11 @@ void add_node_group(const std::string& name, const NodeGroup& eks, Group& group)
   std::ranges::for_each(apply_template_tags(sizes, {kTemplatePrefix}, node), complain);
 }
 
+// For a type that EC2 has not described: t2 or t3, but not trn1.
+bool is_named_burstable(std::string_view type) {
+  return type.size() > 1 && type[0] == 't' && type[1] >= '0' && type[1] <= '9';
+}
+
 std::string why_no_size(const Blueprint& blueprint) {
   if (blueprint.type_names.empty()) return "no instance type is known for it";
   return fmt::format(
@@ -148,7 +170,9 @@ void describe_nodes(const Asg& asg, const Blueprint& blueprint, std::string_view
   const auto& eks = blueprint.node_group;
   group.is_spot =
       asg.recipe.is_spot || blueprint.launch.is_spot || (eks && eks->capacity_type == "SPOT");
-  group.is_burstable = std::ranges::any_of(blueprint.types, &InstanceType::is_burstable);
+  group.is_burstable = std::ranges::any_of(blueprint.types, &InstanceType::is_burstable) ||
+                       std::ranges::any_of(blueprint.type_names, is_named_burstable);
+  group.sure_labels = sure_labels_of(asg, region);
   std::ranges::copy(blueprint.problems, std::back_inserter(group.problems));
 
   NodeTemplate& node = group.node_template;

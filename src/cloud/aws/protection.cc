@@ -23,7 +23,12 @@ Task<Result<>> Protection::raise(const Asg& asg) {
   const Result<> done = co_await set(asg.name, std::move(exposed), true);
   needed_until_ = account_.loop.now() + kRefreshesKept * account_.refresh;
   if (done) co_return done;
-  co_return within("the order stays, or AWS might terminate a running node", done.error());
+  Error error = done.error();
+  if (error.kind == ErrorKind::kForbidden) {
+    error.message +=
+        ". Add autoscaling:SetInstanceProtection to the role; pods go to other groups meanwhile";
+  }
+  co_return within("the order stays, since AWS might terminate a running node in its place", error);
 }
 
 bool Protection::covers(const Asg& asg) const {

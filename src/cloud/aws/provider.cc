@@ -5,6 +5,7 @@
 #include "cloud/aws/errors.h"
 #include "cloud/aws/node_template.h"
 #include "cloud/aws/scaling_group.h"
+#include "cloud/common/grouped_provider.h"
 #include "cloud/common/provider_ids.h"
 
 namespace bellows::aws {
@@ -35,10 +36,10 @@ ProviderId find_instance(const Node& node) {
   return {};
 }
 
-class AwsProvider final : public Provider {
+class AwsProvider final : public GroupedProvider<Account, ScalingGroup> {
  public:
   AwsProvider(HttpClient& http, Config config, Discovery discovery, Duration refresh)
-      : account_(http, std::move(config), std::move(discovery), refresh),
+      : GroupedProvider(http, std::move(config), std::move(discovery), refresh),
         delay_(std::min<Duration>(2s, refresh), refresh) {}
 
   ProviderTraits traits() const override {
@@ -54,21 +55,21 @@ class AwsProvider final : public Provider {
   }
 
   void start(GroupSink& sink) override {
-    account_.reporter.emplace(sink);
-    scope_.spawn(keep_listing(account_.loop, sink,
+    site_.reporter.emplace(sink);
+    scope_.spawn(keep_listing(site_.loop, sink,
                               {.refresh = [this] { return refresh(); },
                                .pause = [this] { return pause(); },
-                               .longest_retry = account_.refresh}));
+                               .longest_retry = site_.refresh}));
   }
 
   void time_calls(const CallObserver& observer) override {
-    account_.client.wire().observer = observer;
+    site_.client.wire().observer = observer;
   }
 
   void track(const std::vector<GroupId>& groups) override {
     managed_ = {groups.begin(), groups.end()};
     for (const auto& [id, group] : groups_) group->view().track(managed_.contains(id));
-    account_.schedule_changed.notify();
+    site_.schedule_changed.notify();
   }
 
   void interpret(Node& node) const override {
@@ -96,23 +97,10 @@ class AwsProvider final : public Provider {
     for (const auto& [name, group] : groups_) group->read_within(kAfterStrangeNode);
   }
 
-  Task<Result<>> grow(GrowGroup order) override { return carry_out(std::move(order)); }
-  Task<Result<>> remove(RemoveInstances order) override { return carry_out(std::move(order)); }
-  Task<Result<>> withdraw(WithdrawOrders order) override { return carry_out(std::move(order)); }
-
  private:
-  template <typename Order>
-  Task<Result<>> carry_out(Order order) {
-    const auto found = groups_.find(order.group);
-    if (found == groups_.end())
-      co_return fail(ErrorKind::kNotFound, "there is no group {}", order.group);
-    const std::shared_ptr<ScalingGroup> group = found->second;
-    co_return co_await group->carry_out(std::move(order));
-  }
-
   // Every order reads afresh, so a short spell of throttling need not stop them all.
   Task<Result<>> refresh() {
-    const Instant now = account_.loop.now();
+    const Instant now = site_.loop.now();
     const Result<> outcome = co_await (now + kGathering >= next_listing_ ? list_all() : read_due());
     if (outcome) {
       failing_since_ = kNever;
@@ -121,30 +109,29 @@ class AwsProvider final : public Provider {
     }
     failing_since_ = std::min(failing_since_, now);
     const bool is_tolerable =
-        has_listed_ && may_pass(outcome.error()) && now < failing_since_ + account_.refresh;
+        has_listed_ && may_pass(outcome.error()) && now < failing_since_ + site_.refresh;
     if (!is_tolerable) next_listing_ = now;
     co_return is_tolerable ? Result<>() : outcome;
   }
 
   Task<> pause() {
-    EventLoop& loop = account_.loop;
-    co_await loop.sleep(failing_since_ == kNever ? std::min(kGathering, account_.refresh)
+    EventLoop& loop = site_.loop;
+    co_await loop.sleep(failing_since_ == kNever ? std::min(kGathering, site_.refresh)
                                                  : delay_.next());
     for (;;) {
       Instant due = next_listing_;
       for (const auto& [id, group] : groups_) due = std::min(due, group->next_read());
       if (due <= loop.now()) co_return;
-      co_await account_.schedule_changed.wait(due - loop.now());
+      co_await site_.schedule_changed.wait(due - loop.now());
     }
   }
 
   Task<Result<>> list_all() {
-    EventLoop& loop = account_.loop;
+    EventLoop& loop = site_.loop;
     const Instant began = loop.now();
     if (Result<> read = co_await read_groups({}); !read) co_return read;
-    next_listing_ =
-        began +
-        account_.refresh * std::max<std::int64_t>(1, std::ssize(groups_) / kGroupsListedPerRefresh);
+    next_listing_ = began + site_.refresh * std::max<std::int64_t>(
+                                                1, std::ssize(groups_) / kGroupsListedPerRefresh);
 
     // Or the first pods would go to whichever group was described first.
     const auto is_described = [](const auto& entry) { return entry.second->view().is_described(); };
@@ -157,7 +144,7 @@ class AwsProvider final : public Provider {
   }
 
   Task<Result<>> read_due() {
-    const Instant horizon = account_.loop.now() + kGathering;
+    const Instant horizon = site_.loop.now() + kGathering;
     std::vector<std::vector<std::string>> batches;
     for (const auto& [id, group] : groups_) {
       if (group->next_read() > horizon) continue;
@@ -172,8 +159,8 @@ class AwsProvider final : public Provider {
 
   // All, if there are no names.
   Task<Result<>> read_groups(std::vector<std::string> names) {
-    const Instant asked_at = account_.loop.now();
-    auto found = co_await account_.describe(Lane::kListing, names);
+    const Instant asked_at = site_.loop.now();
+    auto found = co_await site_.describe(Lane::kListing, names);
     if (!found) co_return std::unexpected(found.error());
 
     std::set<std::string> absent(names.begin(), names.end());
@@ -187,25 +174,32 @@ class AwsProvider final : public Provider {
     for (const std::string& name : absent) {
       if (const auto gone = groups_.extract(GroupId(name))) gone.mapped()->view().retire();
     }
-    for (const auto& [name, bounds] : account_.discovery.named()) {
-      if (groups_.contains(GroupId(name))) continue;
-      account_.reporter->seen(missing_group(name, bounds,
-                                            fmt::format("{} has no Auto Scaling group of this name",
-                                                        account_.client.config().region)));
-    }
+    report_missing();
     co_return {};
+  }
+
+  // What was asked for and cannot be shown stands in the list of groups, with the reason.
+  void report_missing() {
+    const SpecFaults& faults = site_.discovery.faults();
+    for (const auto& [name, why] : faults) {
+      if (!groups_.contains(GroupId(name))) site_.reporter->seen(missing_group(name, {}, why));
+    }
+    for (const auto& [name, bounds] : site_.discovery.named()) {
+      if (groups_.contains(GroupId(name)) || faults.contains(name)) continue;
+      site_.reporter->seen(missing_group(
+          name, bounds,
+          fmt::format("{} has no Auto Scaling group of this name", site_.client.config().region)));
+    }
   }
 
   void adopt(Asg asg, Instant asked_at) {
     const GroupId id(asg.name);
     std::shared_ptr<ScalingGroup>& group = groups_[id];
-    if (!group || group->view().is_retired()) group = std::make_shared<ScalingGroup>(account_, asg);
+    if (!group || group->view().is_retired()) group = std::make_shared<ScalingGroup>(site_, asg);
     group->listed(std::move(asg), asked_at);
     group->view().track(managed_.contains(id));
   }
 
-  Account account_;
-  std::map<GroupId, std::shared_ptr<ScalingGroup>> groups_;  // An order keeps its group alive.
   std::set<GroupId> managed_;
   Instant next_listing_;
   bool has_listed_ = false;

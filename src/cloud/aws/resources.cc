@@ -56,7 +56,8 @@ Recipe parse_recipe(Xml xml, const Tags& tags) {
   Recipe recipe{
       .launch_configuration = text_in(xml, "LaunchConfigurationName"),
       .launch_template = parse_template_ref(xml.child("LaunchTemplate")),
-      .is_spot = count_in(policy, "InstancesDistribution/OnDemandPercentageAboveBaseCapacity") == 0,
+      .is_spot = count_in(policy, "InstancesDistribution/OnDemandPercentageAboveBaseCapacity")
+                     .value_or(100) < 100,
       .eks_cluster = value_of(tags, {"eks:cluster-name"}),
       .eks_node_group = value_of(tags, {"eks:nodegroup-name"})};
   if (recipe.launch_template.empty()) {
@@ -159,7 +160,8 @@ Asg parse_asg(Xml xml) {
           .why_unusable = why_unusable(xml)};
   for (const Xml item : items_in(xml, "Instances")) {
     asg.machines.push_back({text_in(item, "InstanceId"), state_of(text_in(item, "LifecycleState")),
-                            text_in(item, "ProtectedFromScaleIn") == "true"});
+                            text_in(item, "ProtectedFromScaleIn") == "true",
+                            text_in(item, "AvailabilityZone")});
   }
   std::ranges::sort(asg.machines, {}, &Machine::id);
   std::ranges::sort(asg.zones);

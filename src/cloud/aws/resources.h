@@ -56,6 +56,7 @@ struct Machine {
   std::string id;
   std::optional<InstanceState> state;  // None if it is on standby, detached or in the warm pool.
   bool is_protected = false;           // From scale-in.
+  std::string zone;
 
   bool is_counted() const { return state && state != InstanceState::kDeleting; }
 };

@@ -8,7 +8,6 @@ namespace {
 
 constexpr std::int64_t kUsualMaxPods = 110;
 constexpr std::int64_t kFewestMaxPods = 10;
-constexpr double kSpotShareOfPrice = 0.3;  // Spot prices float; this only ranks spot as cheaper.
 constexpr std::string_view kPriorityLabel = "kubernetes.azure.com/scalesetpriority";
 constexpr std::string_view kNvidiaGpu = "nvidia.com/gpu";
 
@@ -133,6 +132,9 @@ void add_size(const VmSize& size, Group& group) {
 
 void describe_nodes(const Definition& definition, const std::optional<VmSize>& size,
                     const AgentPool* agent_pool, bool predicts_labels, Group& group) {
+  if (definition.is_aks && !definition.agent_pool.empty()) {
+    group.sure_labels = {{kAgentPoolLabel, definition.agent_pool}};
+  }
   group.is_spot = definition.is_spot;
   group.is_burstable = lower(definition.size).starts_with("standard_b");
 

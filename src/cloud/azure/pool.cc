@@ -80,7 +80,7 @@ Task<> Pool::recount_quota() {
   subscription_.report_all();
 }
 
-Task<Result<>> Pool::grow(GrowGroup order) {
+Task<Result<>> Pool::carry_out(GrowGroup order) {
   const int fresh = order.to - order.from - static_cast<int>(order.restart.size());
   if (order.to <= order.from || fresh < 0) {
     co_return invalid("cannot grow from {} to {} with {} restarted", order.from, order.to,
@@ -168,7 +168,7 @@ Task<Result<>> Pool::read_result(std::vector<InstanceId> ids, InstanceState expe
   co_return read;
 }
 
-Task<Result<>> Pool::withdraw(WithdrawOrders order) {
+Task<Result<>> Pool::carry_out(WithdrawOrders order) {
   if (order.to >= order.from)
     co_return invalid("cannot withdraw from {} to {}", order.from, order.to);
   co_await wait_for_budget(subscription_.loop, resizes_);

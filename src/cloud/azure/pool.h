@@ -17,9 +17,9 @@ class Pool {
 
   PoolView& view() { return view_; }
 
-  Task<Result<>> grow(GrowGroup order);
-  Task<Result<>> withdraw(WithdrawOrders order);
-  Task<Result<>> remove(RemoveInstances order);
+  Task<Result<>> carry_out(GrowGroup order);
+  Task<Result<>> carry_out(WithdrawOrders order);
+  Task<Result<>> carry_out(RemoveInstances order);
 
  private:
   struct Removal;

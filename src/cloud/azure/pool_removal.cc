@@ -1,5 +1,6 @@
 #include "cloud/azure/operation.h"
 #include "cloud/azure/pool.h"
+#include "cloud/common/admission.h"
 
 namespace bellows::azure {
 namespace {
@@ -10,17 +11,6 @@ constexpr Duration kGathering = 50ms;  // Lets the orders of one decision share 
 
 InstanceState goal_of(const RemoveInstances& order) {
   return order.stop_only ? kStopped : kDeleting;
-}
-
-bool is_done(std::optional<InstanceState> state, const RemoveInstances& order) {
-  return !state || state == kDeleting || state == goal_of(order);
-}
-
-// Whether the reason for removing an instance has gone since the order was given.
-bool has_changed_hands(std::optional<InstanceState> was, InstanceState is) {
-  if (is == kStopped) return was != kStopped;
-  return (is == kRunning || is == kCreating) &&
-         (was == kFailed || was == kEvicted || was == kStopped);
 }
 
 }  // namespace
@@ -53,7 +43,7 @@ struct Pool::Removal {
   Signal ended;
 };
 
-Task<Result<>> Pool::remove(RemoveInstances order) {
+Task<Result<>> Pool::carry_out(RemoveInstances order) {
   const auto removal = std::make_shared<Removal>(subscription_.loop, std::move(order));
   for (const auto& id : removal->order.instances)
     removal->when_ordered[id] = {view_.roster().state_of(id), view_.roster().unique_id_of(id)};
@@ -120,20 +110,14 @@ Result<> Pool::admit(Removal& removal) {
   if (order.stop_only && !view_.group().can_stop_instances)
     return invalid("its instances cannot be deallocated");
   Roster& roster = view_.roster();
-  int target = roster.target();
-  removal.sent.clear();
+  std::vector<Departure> departures;
+  departures.reserve(removal.when_ordered.size());
   for (const auto& [id, was] : removal.when_ordered) {
-    const auto state = removal.state_of(id, roster);
-    if (is_done(state, order)) continue;
-    if (has_changed_hands(was.state, *state) || (order.never_ran && state == kStopped)) {
-      return fail(ErrorKind::kConflict, "instance {} has been {} since", id,
-                  state == kStopped ? "stopped" : "started");
-    }
-    if (counts_towards_target(*state) && --target < order.floor) {
-      return fail(ErrorKind::kConflict, "its size would fall below {}", order.floor);
-    }
-    removal.sent.push_back(id);
+    departures.push_back({id, removal.state_of(id, roster).value_or(kDeleting), was.state});
   }
+  auto admitted = admit_removal(order, departures, roster.target());
+  if (!admitted) return std::unexpected(admitted.error());
+  removal.sent = std::move(admitted->instances);
   roster.expect(removal.sent, goal_of(order));
   return {};
 }

@@ -1,5 +1,7 @@
 #include "cloud/azure/provider.h"
 
+#include <re2/re2.h>
+
 #include "base/text.h"
 #include "cloud/azure/node_template.h"
 #include "cloud/common/listing.h"
@@ -35,7 +37,7 @@ Result<std::unique_ptr<Provider>> make_provider(HttpClient& http, const Options&
 }
 
 AzureProvider::AzureProvider(HttpClient& http, Config config, Discovery discovery)
-    : subscription_(http, std::move(config), std::move(discovery), [this] { report_all(); }) {}
+    : GroupedProvider(http, std::move(config), std::move(discovery), [this] { report_all(); }) {}
 
 ProviderTraits AzureProvider::traits() const {
   ProviderTraits traits{.min_tag = "min",
@@ -53,28 +55,38 @@ ProviderTraits AzureProvider::traits() const {
 }
 
 void AzureProvider::start(GroupSink& sink) {
-  subscription_.sink = &sink;
-  scope_.spawn(keep_listing(
-      subscription_.loop, sink,
-      {.refresh = [this] { return refresh(); },
-       .pause = [this] { return pause(); },
-       .longest_retry = subscription_.config.refresh,
-       .is_throttled = [this] { return subscription_.arm.is_throttled(CallKind::kRead); }}));
+  site_.sink = &sink;
+  scope_.spawn(
+      keep_listing(site_.loop, sink,
+                   {.refresh = [this] { return refresh(); },
+                    .pause = [this] { return pause(); },
+                    .longest_retry = site_.config.refresh,
+                    .is_throttled = [this] { return site_.arm.is_throttled(CallKind::kRead); }}));
 }
 
 void AzureProvider::track(const std::vector<GroupId>& groups) {
   managed_ = {groups.begin(), groups.end()};
-  for (const auto& [id, pool] : pools_) pool->view().track(managed_.contains(id));
+  for (const auto& [id, pool] : groups_) pool->view().track(managed_.contains(id));
 }
 
 void AzureProvider::interpret(Node& node) const {
   node.preempted = std::ranges::any_of(node.conditions, announces_preemption);
-  const std::string id = lower(node.provider_id.str());
-  if (!id.starts_with("azure://")) return;
+  const std::string id = lower(trim(node.provider_id.str()));
+  static const Symbol kManagedLabel("kubernetes.azure.com/managed");
+  if (id.empty() || is_foreign(id, "azure")) return;
+  static const RE2 kSound(
+      "azure:///subscriptions/[^/]+/resourcegroups/[^/]+/providers/microsoft.compute/"
+      "(virtualmachinescalesets/[^/]+/)?virtualmachines/[^/]+");
+  if (!RE2::FullMatch(id, kSound) && node.labels.get(kManagedLabel) != "false") {
+    malformed_.report(node);
+    // With a wrong ID, its machine would be deleted as unregistered.
+    node.provider_id = {};
+    return;
+  }
   node.provider_id = ProviderId(id);
 
   // Nothing else shows soon that someone has started a machine.
-  for (const auto& entry : pools_) {
+  for (const auto& entry : groups_) {
     PoolView& view = entry.second->view();
     if (node.ready && view.roster().state_of(node.provider_id) == InstanceState::kStopped)
       view.read_soon();
@@ -82,33 +94,14 @@ void AzureProvider::interpret(Node& node) const {
 }
 
 void AzureProvider::node_changed(const ProviderId& id) {
-  for (const auto& entry : pools_) entry.second->view().node_changed(id);
-  if (subscription_.kinship.note_node(id)) report_all();
-}
-
-template <typename Order>
-Task<Result<>> AzureProvider::carry_out(Order order, Task<Result<>> (Pool::*method)(Order)) {
-  const auto found = pools_.find(order.group);
-  if (found == pools_.end())
-    co_return fail(ErrorKind::kNotFound, "there is no group {}", order.group);
-  const std::shared_ptr<Pool> pool = found->second;
-  co_return co_await (*pool.*method)(std::move(order));
-}
-
-Task<Result<>> AzureProvider::grow(GrowGroup order) {
-  return carry_out(std::move(order), &Pool::grow);
-}
-Task<Result<>> AzureProvider::remove(RemoveInstances order) {
-  return carry_out(std::move(order), &Pool::remove);
-}
-Task<Result<>> AzureProvider::withdraw(WithdrawOrders order) {
-  return carry_out(std::move(order), &Pool::withdraw);
+  for (const auto& entry : groups_) entry.second->view().node_changed(id);
+  if (site_.kinship.note_node(id)) report_all();
 }
 
 Task<Result<>> AzureProvider::refresh() {
   const Result<> outcome = co_await list();
   if (!outcome) {
-    subscription_.listing_error = outcome.error();
+    site_.listing_error = outcome.error();
     report_all();
   }
   co_return outcome;
@@ -116,27 +109,25 @@ Task<Result<>> AzureProvider::refresh() {
 
 Task<> AzureProvider::pause() {
   reread_stalest();
-  const Duration interval = subscription_.config.refresh;
-  return subscription_.loop.sleep(
-      subscription_.cluster.is_changing() ? std::min(interval, kRefreshInTransit) : interval);
+  const Duration interval = site_.config.refresh;
+  return site_.loop.sleep(site_.cluster.is_changing() ? std::min(interval, kRefreshInTransit)
+                                                      : interval);
 }
 
 Task<Result<>> AzureProvider::list() {
-  ArmClient& arm = subscription_.arm;
+  ArmClient& arm = site_.arm;
   if (auto found = co_await arm.find_subscription(); !found) co_return found;
   std::vector<Definition> definitions;
   const auto listed =
       co_await arm.list(CallKind::kRead, arm.compute_url("virtualMachineScaleSets"),
                         [&](const Json& json) { definitions.push_back(parse_scale_set(json)); });
   if (!listed)
-    co_return within("listing the scale sets of " + subscription_.config.resource_group,
-                     listed.error());
+    co_return within("listing the scale sets of " + site_.config.resource_group, listed.error());
   std::erase_if(definitions, [](const Definition& definition) { return definition.name.empty(); });
 
-  ClusterWatch& watch = subscription_.cluster;
-  const Duration allowed_age =
-      watch.is_calm() ? kClusterReadEvery * subscription_.config.refresh : 0s;
-  co_await watch.read_since(subscription_.loop.now() - allowed_age);
+  ClusterWatch& watch = site_.cluster;
+  const Duration allowed_age = watch.is_calm() ? kClusterReadEvery * site_.config.refresh : 0s;
+  co_await watch.read_since(site_.loop.now() - allowed_age);
   if (watch.cluster()) {
     for (const AgentPool& pool : watch.cluster()->pools) {
       definitions.insert(definitions.end(), pool.sizes.begin(), pool.sizes.end());
@@ -144,25 +135,25 @@ Task<Result<>> AzureProvider::list() {
   }
   co_await read_catalogs(definitions);
 
-  subscription_.listing_error.reset();
-  subscription_.kinship.listed(definitions);
+  site_.listing_error.reset();
+  site_.kinship.listed(definitions);
   adopt(definitions);
   report_missing();
   report_all();
   const auto is_unread = [](const auto& entry) {
     return entry.second->view().is_tracked() && !entry.second->view().read_at();
   };
-  while (std::ranges::any_of(pools_, is_unread)) co_await subscription_.loop.sleep(10ms);
+  while (std::ranges::any_of(groups_, is_unread)) co_await site_.loop.sleep(10ms);
   co_return {};
 }
 
 Task<> AzureProvider::read_catalogs(std::vector<Definition> definitions) {
   scope_.spawn(read_prices(definitions));
   for (const Definition& definition : definitions) {
-    co_await subscription_.quotas.read_if_due(definition.location);
-    if (!subscription_.config.reads_skus) continue;
+    co_await site_.quotas.read_if_due(definition.location);
+    if (!site_.config.reads_skus) continue;
     // The list of SKUs is slow, so it is waited for only when the built-in table will not do.
-    if (subscription_.sizes.find(definition.location, definition.size)) {
+    if (site_.sizes.find(definition.location, definition.size)) {
       scope_.spawn(read_sizes(definition.location));
     } else {
       co_await read_sizes(definition.location);
@@ -171,68 +162,68 @@ Task<> AzureProvider::read_catalogs(std::vector<Definition> definitions) {
 }
 
 Task<> AzureProvider::read_sizes(std::string location) {
-  if (co_await subscription_.sizes.read_if_due(std::move(location))) report_all();
+  if (co_await site_.sizes.read_if_due(std::move(location))) report_all();
 }
 
 Task<> AzureProvider::read_prices(std::vector<Definition> definitions) {
-  if (co_await subscription_.prices.read_if_due(std::move(definitions))) report_all();
+  if (co_await site_.prices.read_if_due(std::move(definitions))) report_all();
 }
 
 void AzureProvider::adopt(const std::vector<Definition>& definitions) {
-  auto gone = std::exchange(pools_, {});
+  auto gone = std::exchange(groups_, {});
   for (const Definition& definition : definitions) {
     const GroupId id(definition.name);
-    if (pools_.contains(id)) continue;
+    if (groups_.contains(id)) continue;
     const auto known = gone.find(id);
     if (known != gone.end() && known->second->view().definition().kind == definition.kind) {
-      pools_.insert(gone.extract(known)).position->second->view().listed(definition);
+      groups_.insert(gone.extract(known)).position->second->view().listed(definition);
     } else {
-      pools_[id] = std::make_shared<Pool>(subscription_, definition);
-      pools_[id]->view().track(managed_.contains(id));
+      groups_[id] = std::make_shared<Pool>(site_, definition);
+      groups_[id]->view().track(managed_.contains(id));
     }
   }
   for (const auto& [id, pool] : gone) {
     pool->view().retire();
-    if (!pools_.contains(id)) subscription_.sink->group_gone(id);
+    if (!groups_.contains(id)) site_.sink->group_gone(id);
   }
 }
 
 void AzureProvider::report_missing() {
-  for (const auto& [name, bounds] : subscription_.discovery.named()) {
-    if (const GroupId id(name); pools_.contains(id)) {
+  for (const auto& [name, bounds] : site_.discovery.named()) {
+    if (const GroupId id(name); groups_.contains(id)) {
       missing_.erase(id);
       continue;
     }
-    const auto& error = subscription_.cluster.error();
+    const auto& error = site_.cluster.error();
     std::string why;
     if (!name.contains('/')) {
       why = fmt::format("the resource group {} has no scale set of this name",
-                        subscription_.config.resource_group);
+                        site_.config.resource_group);
     } else if (error) {
       why = "a VirtualMachines pool needs access to the AKS cluster: " + error->message;
     } else {
       why = "no AKS VirtualMachines pool has this name and size";
     }
     const Group group = missing_group(name, bounds, std::move(why));
-    if (std::exchange(missing_[group.id], group) != group) subscription_.sink->group_seen(group);
+    if (std::exchange(missing_[group.id], group) != group) site_.sink->group_seen(group);
   }
 }
 
 void AzureProvider::report_all() {
-  for (const auto& entry : pools_) entry.second->view().report();
+  for (const auto& entry : groups_) entry.second->view().report();
 }
 
 void AzureProvider::reread_stalest() {
-  const std::int64_t calls = subscription_.arm.calls_sent();
+  const std::int64_t calls = site_.arm.calls_sent();
   spare_calls_ +=
       kCallsPerRefresh - static_cast<double>(calls - std::exchange(calls_counted_, calls));
   spare_calls_ = std::clamp(spare_calls_, -kLargestDebt, kCallsPerRefresh);
 
-  const Config& config = subscription_.config;
+  const Config& config = site_.config;
   const Instant due =
-      subscription_.loop.now() - config.instance_ttl.value_or(kUsualInstanceTtl * config.refresh);
+      site_.loop.now() - config.instance_ttl.value_or(kUsualInstanceTtl * config.refresh);
   PoolView* stalest = nullptr;
-  for (const auto& entry : pools_) {
+  for (const auto& entry : groups_) {
     PoolView& view = entry.second->view();
     if (!view.read_at() || view.read_at() > due) continue;
     if (config.instance_ttl) view.read_soon();

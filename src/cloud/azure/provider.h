@@ -8,12 +8,13 @@
 
 #include "cloud/azure/pool.h"
 #include "cloud/azure/subscription.h"
-#include "cloud/provider.h"
+#include "cloud/common/grouped_provider.h"
+#include "cloud/common/provider_ids.h"
 
 namespace bellows::azure {
 
 // Lists the resource group's scale sets and AKS pools, and keeps a Pool for each.
-class AzureProvider final : public Provider {
+class AzureProvider final : public GroupedProvider<Subscription, Pool> {
  public:
   AzureProvider(HttpClient& http, Config config, Discovery discovery);
 
@@ -22,10 +23,6 @@ class AzureProvider final : public Provider {
   void track(const std::vector<GroupId>& groups) override;
   void interpret(Node& node) const override;
   void node_changed(const ProviderId& id) override;
-
-  Task<Result<>> grow(GrowGroup order) override;
-  Task<Result<>> remove(RemoveInstances order) override;
-  Task<Result<>> withdraw(WithdrawOrders order) override;
 
  private:
   Task<Result<>> refresh();
@@ -39,13 +36,9 @@ class AzureProvider final : public Provider {
   void report_all();
   void reread_stalest();
 
-  template <typename Order>
-  Task<Result<>> carry_out(Order order, Task<Result<>> (Pool::*method)(Order));
-
-  Subscription subscription_;
-  std::map<GroupId, std::shared_ptr<Pool>> pools_;  // An order keeps its pool alive.
-  std::map<GroupId, Group> missing_;                // Named by --nodes, but not in Azure.
+  std::map<GroupId, Group> missing_;  // Named by --nodes, but not in Azure.
   std::set<GroupId> managed_;
+  mutable MalformedIds malformed_{"azure:// and a machine's resource ID"};
 
   double spare_calls_ = 0;
   std::int64_t calls_counted_ = 0;

@@ -63,9 +63,4 @@ class Roster {
   bool is_read_ = false;
 };
 
-inline bool counts_towards_target(InstanceState state) {
-  return state == InstanceState::kCreating || state == InstanceState::kRunning ||
-         state == InstanceState::kFailed;
-}
-
 }  // namespace bellows::azure

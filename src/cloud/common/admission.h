@@ -10,7 +10,8 @@
 namespace bellows {
 
 inline bool counts_towards_size(InstanceState state) {
-  return state != InstanceState::kDeleting && state != InstanceState::kStopped;
+  using enum InstanceState;
+  return state == kCreating || state == kRunning || state == kFailed;
 }
 
 // An instance that a removal names. One that is gone counts as deleting.
@@ -23,8 +24,8 @@ struct Departure {
     using enum InstanceState;
     const auto was = state_when_ordered;
     if (state == kStopped) return never_ran || was != kStopped;
-    if (state == kFailed) return false;
-    return was == kFailed || was == kStopped ||
+    if (state == kFailed || state == kEvicted) return false;
+    return was == kFailed || was == kEvicted || was == kStopped ||
            (never_ran && was == kCreating && state == kRunning);
   }
 };
@@ -39,10 +40,11 @@ inline Result<Admission> admit_removal(const RemoveInstances& order,
                                        const std::vector<Departure>& departures, int target) {
   Admission admission{.target = target};
   for (const Departure& one : departures) {
-    if (one.state == InstanceState::kDeleting) continue;
+    const bool is_stopped = one.state == InstanceState::kStopped;
+    if (one.state == InstanceState::kDeleting || (is_stopped && order.stop_only)) continue;
     if (one.has_lost_its_reason(order.never_ran)) {
       return fail(ErrorKind::kConflict, "instance {} has been {} since", one.id,
-                  one.state == InstanceState::kStopped ? "taken out of service" : "started");
+                  is_stopped ? "stopped or taken out of service" : "started");
     }
     if (counts_towards_size(one.state)) --admission.target;
     admission.instances.push_back(one.id);

@@ -49,6 +49,26 @@ Result<NamedGroups> parse_node_specs(const std::vector<std::string>& specs) {
   return named;
 }
 
+void add_node_spec(const std::string& spec, const std::string& id, NamedGroups& named,
+                   SpecFaults& faults) {
+  const auto parsed = parse_node_specs({spec});
+  if (!parsed) {
+    faults[id] = parsed.error().message;
+  } else if (const Bounds& bounds = parsed->begin()->second;
+             named.emplace(id, bounds).first->second != bounds) {
+    faults[id] = fmt::format("--nodes={}: the group is named twice, with different bounds", spec);
+  }
+}
+
+void hold_if_faulty(const SpecFaults& faults, Group& group) {
+  const auto fault = faults.find(group.id.str());
+  if (fault == faults.end()) return;
+  group.selection = Selection::kSelected;
+  group.problems.push_back(fault->second);
+  group.hold = Hold::kFrozen;
+  group.hold_reason = fault->second;
+}
+
 void select_named(const NamedGroups& named, Group& group) {
   for (const auto& [name, bounds] : named) {
     if (group.id == name) {

@@ -23,6 +23,16 @@ using NamedGroups = std::map<std::string, Bounds>;
 // Each spec is <min>:<max>:<name>, and the name may hold colons.
 Result<NamedGroups> parse_node_specs(const std::vector<std::string>& specs);
 
+// What is wrong with each malformed spec, by the ID of its group or else by its own text.
+using SpecFaults = std::map<std::string, std::string>;
+
+// Adds one --nodes spec, which is about the group of this ID, to one or the other.
+void add_node_spec(const std::string& spec, const std::string& id, NamedGroups& named,
+                   SpecFaults& faults);
+
+// Freezes the group if its spec is malformed. Other bounds than were meant could cost it nodes.
+void hold_if_faulty(const SpecFaults& faults, Group& group);
+
 // Selects the group and fixes its bounds if it is named. A near miss becomes one of its problems.
 void select_named(const NamedGroups& named, Group& group);
 

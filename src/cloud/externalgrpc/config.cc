@@ -33,6 +33,8 @@ Result<GrpcTarget> parse_config(std::string_view text) {
   }
 
   if (target.address.empty()) return invalid("address is missing");
+  // Upstream splits any address as if it were HOST:PORT.
+  target.socket_name = target.address.substr(0, target.address.find(':'));
   if (!timeout.empty()) {
     target.timeout = parse_duration(timeout).value_or(0s);
     if (target.timeout <= 0s) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 
@@ -11,22 +12,15 @@
 
 namespace bellows::externalgrpc {
 
-// The settings that a plug-in may change for a group.
-struct GroupOptions {
-  double utilization_threshold = 0.5;
-  double gpu_utilization_threshold = 0.5;
-  Duration unneeded_time = 10min;
-  Duration unready_time = 20min;
-  Duration provision_time = 15min;
-  bool ignore_daemon_utilization = false;
-};
+// Group settings by name, each written as a tag would have it.
+using SettingTexts = std::map<std::string, std::string>;
 
 // Gets a Node of the scaled cluster by its name.
 using NodeReader = std::function<Task<Result<Json>>(std::string name)>;
 
 struct Options {
   std::string cloud_config;  // The path given to --cloud-config.
-  GroupOptions defaults;     // From the flags.
+  SettingTexts defaults;     // From the flags.
   Duration refresh = 10s;
 };
 

@@ -122,7 +122,8 @@ void NodeGroup::report() {
               .node_template = template_,
               .tags = options_.value_or(ChosenOptions()).tags,
               .problems = problems_,
-              .hourly_price = price_};
+              .hourly_price = price_,
+              .is_all_or_nothing = options_ && options_->is_all_or_nothing};
   copy_gpu_label(site_.gpu_label.value_or(Symbol()), group.node_template.labels);
   for (Instance& instance : group.instances) {
     if (stays(instance)) continue;
@@ -146,8 +147,6 @@ void NodeGroup::report() {
     hold(Hold::kFrozen, std::string(kUnreadable) + unreadable_->message);
   } else if (doubt_) {
     hold(Hold::kFrozen, "a write got no answer, and may yet land");
-  } else if (options_ && options_->is_all_or_nothing) {
-    hold(Hold::kFrozen, "the plug-in asks for zeroOrMaxNodeScaling, which bellows lacks");
   } else if (has_unnamed_instance_) {
     hold(Hold::kNoShrink, "the plug-in lists an instance whose ID is empty or repeated");
   } else if (!options_) {

@@ -12,10 +12,16 @@ namespace bellows::externalgrpc {
 
 // What the groups of one plug-in share.
 struct Site {
+  Site(EventLoop& loop, GrpcChannel channel, NodeReader read_node, SettingTexts defaults)
+      : loop(loop),
+        plugin(loop, std::move(channel)),
+        nodes(std::move(read_node)),
+        defaults(std::move(defaults)) {}
+
   EventLoop& loop;
   Plugin plugin;
-  Nodes nodes;
-  GroupOptions defaults;
+  mutable Nodes nodes;  // Provider::interpret is the only place where Nodes show.
+  SettingTexts defaults;
   std::optional<Symbol> gpu_label;
   std::optional<Reporter> reporter;
 };

@@ -4,6 +4,7 @@
 
 #include <protozero/pbf_reader.hpp>
 
+#include "base/text.h"
 #include "kube/decode/common.h"
 #include "kube/decode/objects.h"
 #include "kube/encode.h"
@@ -21,25 +22,23 @@ constexpr int kOutOfResources = 1;
 constexpr int kLargestGroup = 100'000;
 constexpr std::int64_t kLongestSeconds = 100LL * 365 * 24 * 3600;
 
-struct ShareOption {
+// The settings that a plug-in may change for a group.
+struct Option {
   std::string_view setting;
-  double GroupOptions::* value;
   std::uint32_t field;
-};
-constexpr ShareOption kShares[] = {
-    {"scaledownutilizationthreshold", &GroupOptions::utilization_threshold, 1},
-    {"scaledowngpuutilizationthreshold", &GroupOptions::gpu_utilization_threshold, 2}};
+  std::uint32_t older_field = 0;  // Has a time in nanoseconds, and not seconds and nanoseconds.
 
-struct TimeOption {
-  std::string_view setting;
-  Duration GroupOptions::* value;
-  std::uint32_t field;        // Seconds and nanoseconds.
-  std::uint32_t older_field;  // Nanoseconds.
+  std::string_view in(const SettingTexts& texts) const {
+    const auto found = texts.find(std::string(setting));
+    return found == texts.end() ? std::string_view() : found->second;
+  }
 };
-constexpr TimeOption kTimes[] = {{"scaledownunneededtime", &GroupOptions::unneeded_time, 8, 3},
-                                 {"scaledownunreadytime", &GroupOptions::unready_time, 9, 4},
-                                 {"maxnodeprovisiontime", &GroupOptions::provision_time, 10, 5}};
-constexpr Field kIgnoreDaemons{7, "ignoreDaemonSetsUtilization"};
+constexpr Option kShares[] = {{"scaledownutilizationthreshold", 1},
+                              {"scaledowngpuutilizationthreshold", 2}};
+constexpr Option kTimes[] = {{"scaledownunneededtime", 8, 3},
+                             {"scaledownunreadytime", 9, 4},
+                             {"maxnodeprovisiontime", 10, 5}};
+constexpr Option kIgnoreDaemons{"ignoredaemonsetsutilization", 7};
 
 // The Reader has no doubles, since no Kubernetes object has any.
 double real_in(std::string_view message, std::uint32_t field) {
@@ -63,18 +62,20 @@ ProtoMessage message_for(const NodeFacts& node) {
   return message;
 }
 
-ProtoMessage message_for(const GroupOptions& options) {
+ProtoMessage message_for(const SettingTexts& settings) {
   ProtoMessage message;
-  for (const ShareOption& share : kShares) message.real(share.field, options.*share.value);
-  for (const TimeOption& time : kTimes) {
-    const Duration value = options.*time.value;
+  for (const Option& share : kShares) {
+    message.real(share.field, parse_number(share.in(settings)).value_or(0));
+  }
+  for (const Option& time : kTimes) {
+    const Duration value = parse_duration(time.in(settings)).value_or(0s);
     message.child(time.field, ProtoMessage().integer(1, value / 1s).integer(2, value % 1s / 1ns))
         .child(time.older_field, ProtoMessage().integer(1, value / 1ns));
   }
-  return message.integer(kIgnoreDaemons.number, options.ignore_daemon_utilization ? 1 : 0);
+  return message.integer(kIgnoreDaemons.field, kIgnoreDaemons.in(settings) == "true" ? 1 : 0);
 }
 
-std::optional<Duration> read_time(const Reader& options, const TimeOption& time) {
+std::optional<Duration> read_time(const Reader& options, const Option& time) {
   const auto part = [&](std::uint32_t field, std::uint32_t number) {
     return options.child({field, time.setting}).integer({number, time.setting});
   };
@@ -88,28 +89,31 @@ std::optional<Duration> read_time(const Reader& options, const TimeOption& time)
   return part(time.older_field, 1).value_or(0) * 1ns;
 }
 
+// Upstream's own wrapper for providers says so in a plain error, if a group has no options.
+bool is_unimplemented(const Error& error) {
+  return error.code == kUnimplemented ||
+         (error.code == "Unknown" && lower(error.message).ends_with("not implemented"));
+}
+
 }  // namespace
 
-ChosenOptions read_options(const Reader& reply, const GroupOptions& defaults) {
+ChosenOptions read_options(const Reader& reply, const SettingTexts& defaults) {
   constexpr Field kOptions{1, "nodeGroupAutoscalingOptions"};
   if (!reply.has(kOptions)) return {};
   const Reader options = reply.child(kOptions);
   ChosenOptions chosen{.is_all_or_nothing = options.flag({6, "zeroOrMaxNodeScaling"})};
-  const auto choose = [&](std::string_view setting, std::string value) {
-    chosen.tags[fmt::format("{}{}", kOptionPrefix, setting)] = std::move(value);
+  const auto choose = [&](const Option& option, std::string value) {
+    if (value == option.in(defaults)) return;
+    chosen.tags[fmt::format("{}{}", kOptionPrefix, option.setting)] = std::move(value);
   };
-  for (const ShareOption& share : kShares) {
-    const double value = real_in(reply.text(kOptions), share.field);
-    if (value != defaults.*share.value) choose(share.setting, fmt::to_string(value));
+  for (const Option& share : kShares) {
+    choose(share, fmt::to_string(real_in(reply.text(kOptions), share.field)));
   }
-  for (const TimeOption& time : kTimes) {
-    const Duration value = read_time(options, time).value_or(defaults.*time.value);
-    if (value != defaults.*time.value) choose(time.setting, format_duration(value));
+  for (const Option& time : kTimes) {
+    if (const auto value = read_time(options, time)) choose(time, format_duration(*value));
   }
-  if (const bool value = options.flag(kIgnoreDaemons);
-      value != defaults.ignore_daemon_utilization) {
-    choose("ignoredaemonsetsutilization", fmt::to_string(value));
-  }
+  choose(kIgnoreDaemons,
+         fmt::to_string(options.flag({kIgnoreDaemons.field, kIgnoreDaemons.setting})));
   return chosen;
 }
 
@@ -150,7 +154,7 @@ Task<Result<>> Plugin::call(std::string_view method, Call kind, ProtoMessage req
   if (observer_) {
     observer_({"externalgrpc", method, status.empty() ? "error" : status, loop_.now() - began});
   }
-  if (kind == Call::kOptional && status == kUnimplemented) co_return {};
+  if (kind == Call::kOptional && !reply && is_unimplemented(reply.error())) co_return {};
   if (!reply) co_return within(method, reply.error());
   if (!read) co_return {};
   const Result<> parsed =
@@ -240,7 +244,7 @@ Task<Result<Node>> Plugin::template_node(const GroupId& id) {
   return ask<Node>("NodeGroupTemplateNodeInfo", Call::kOptional, about(id), read_template_node);
 }
 
-Task<Result<ChosenOptions>> Plugin::options(const GroupId& id, GroupOptions defaults) {
+Task<Result<ChosenOptions>> Plugin::options(const GroupId& id, const SettingTexts& defaults) {
   return ask<ChosenOptions>(
       "NodeGroupGetOptions", Call::kOptional, about(id).child(2, message_for(defaults)),
       [defaults](const Reader& reply) { return read_options(reply, defaults); });

@@ -37,7 +37,7 @@ struct ChosenOptions {
   bool is_all_or_nothing = false;
 };
 
-ChosenOptions read_options(const Reader& reply, const GroupOptions& defaults);
+ChosenOptions read_options(const Reader& reply, const SettingTexts& defaults);
 Instance read_instance(const Reader& in);
 Node read_template_node(const Reader& reply);
 
@@ -61,7 +61,7 @@ class Plugin {
   Task<Result<int>> target(const GroupId& id);
   Task<Result<std::vector<Instance>>> instances(const GroupId& id);
   Task<Result<Node>> template_node(const GroupId& id);
-  Task<Result<ChosenOptions>> options(const GroupId& id, GroupOptions defaults);
+  Task<Result<ChosenOptions>> options(const GroupId& id, const SettingTexts& defaults);
 
   Task<Result<>> resize(const GroupId& id, int delta);
   Task<Result<>> delete_nodes(const GroupId& id, const std::vector<NodeFacts>& nodes);

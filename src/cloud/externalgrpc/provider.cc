@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cloud/common/grouped_provider.h"
 #include "cloud/common/node_specs.h"
 #include "cloud/externalgrpc/config.h"
 #include "cloud/externalgrpc/node_group.h"
@@ -12,11 +13,10 @@ constexpr Duration kLongestRefresh = 1min;
 constexpr std::size_t kGroupsAtOnce = 4;
 
 // Lists a plug-in's groups, and keeps a NodeGroup for each.
-class PluginProvider final : public Provider {
+class PluginProvider final : public GroupedProvider<Site, NodeGroup> {
  public:
   PluginProvider(EventLoop& loop, GrpcChannel channel, NodeReader read_node, const Options& options)
-      : site_{loop, Plugin(loop, std::move(channel)), Nodes(std::move(read_node)),
-              options.defaults},
+      : GroupedProvider(loop, std::move(channel), std::move(read_node), options.defaults),
         refresh_(std::clamp(options.refresh, kShortestRefresh, kLongestRefresh)),
         readers_(loop, kGroupsAtOnce) {}
 
@@ -43,21 +43,7 @@ class PluginProvider final : public Provider {
     if (site_.gpu_label) copy_gpu_label(*site_.gpu_label, node.labels);
   }
 
-  Task<Result<>> grow(GrowGroup order) override { return carry_out(std::move(order)); }
-  Task<Result<>> remove(RemoveInstances order) override { return carry_out(std::move(order)); }
-  Task<Result<>> withdraw(WithdrawOrders order) override { return carry_out(std::move(order)); }
-
  private:
-  template <typename Order>
-  Task<Result<>> carry_out(Order order) {
-    const auto found = groups_.find(order.group);
-    if (found == groups_.end()) {
-      co_return fail(ErrorKind::kNotFound, "there is no group {}", order.group);
-    }
-    const std::shared_ptr<NodeGroup> group = found->second;
-    co_return co_await group->carry_out(std::move(order));
-  }
-
   Task<Result<>> refresh() {
     if (!site_.gpu_label) {
       if (const auto label = co_await site_.plugin.gpu_label()) site_.gpu_label = *label;
@@ -96,10 +82,8 @@ class PluginProvider final : public Provider {
     co_await group->refresh(std::move(listed));
   }
 
-  mutable Site site_;  // interpret() is the only place where Nodes show.
   Duration refresh_;
   Semaphore readers_;
-  std::map<GroupId, std::shared_ptr<NodeGroup>> groups_;  // An order keeps its group alive.
   Scope scope_;
 };
 

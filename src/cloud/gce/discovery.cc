@@ -26,16 +26,10 @@ Result<Discovery> Discovery::parse(const std::vector<std::string>& nodes,
 
 void Discovery::add_named(const std::string& spec) {
   const auto name = parse_group_url(trim(spec));
-  const std::string id = name ? name->group_id().str() : spec;
+  if (name) return add_node_spec(spec, name->group_id().str(), named_, faults_);
   const auto parsed = parse_node_specs({spec});
-  if (!parsed) {
-    faults_[id] = parsed.error().message;
-  } else if (!name) {
-    faults_[id] = fmt::format("--nodes={}: {}", spec, name.error().message);
-  } else if (const Bounds& bounds = parsed->begin()->second;
-             named_.emplace(id, bounds).first->second != bounds) {
-    faults_[id] = fmt::format("--nodes={}: the group is named twice, with different bounds", spec);
-  }
+  faults_[spec] =
+      parsed ? fmt::format("--nodes={}: {}", spec, name.error().message) : parsed.error().message;
 }
 
 Result<Discovery::Prefix> Discovery::parse_prefix(std::string_view spec) {
@@ -78,14 +72,7 @@ void Discovery::select(std::string_view name, bool is_at_home, Group& group) con
     group.default_bounds = prefix->bounds;
   }
   select_named(named_, group);
-
-  // Other bounds than those that were meant could cost it nodes.
-  if (const auto fault = faults_.find(group.id.str()); fault != faults_.end()) {
-    group.selection = Selection::kSelected;
-    group.problems.push_back(fault->second);
-    group.hold = Hold::kFrozen;
-    group.hold_reason = fault->second;
-  }
+  hold_if_faulty(faults_, group);
 }
 
 }  // namespace bellows::gce

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -28,9 +27,7 @@ class Discovery {
   void select(std::string_view name, bool is_at_home, Group& group) const;
 
   const NamedGroups& named() const { return named_; }  // By group ID.
-
-  // What is wrong with each malformed spec, by the ID of its group or else by its own text.
-  const std::map<std::string, std::string>& faults() const { return faults_; }
+  const SpecFaults& faults() const { return faults_; }
 
  private:
   struct Prefix {
@@ -43,7 +40,7 @@ class Discovery {
 
   NamedGroups named_;
   std::vector<Prefix> prefixes_;
-  std::map<std::string, std::string> faults_;
+  SpecFaults faults_;
 };
 
 }  // namespace bellows::gce

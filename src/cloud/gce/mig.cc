@@ -117,7 +117,7 @@ Mig::Ids Mig::new_names(int count) const {
 }
 
 // Naming the new instances only ever adds. A resize could undo another writer's growth.
-Task<Result<>> Mig::grow(GrowGroup order) {
+Task<Result<>> Mig::carry_out(GrowGroup order) {
   if (order.to <= order.from || order.to - order.from > kMostAtOnce || !order.restart.empty()) {
     co_return invalid("cannot grow from {} to {} with {} restarted", order.from, order.to,
                       order.restart.size());
@@ -149,7 +149,7 @@ Task<Result<>> Mig::grow(GrowGroup order) {
   co_return sent;
 }
 
-Task<Result<>> Mig::remove(RemoveInstances order) {
+Task<Result<>> Mig::carry_out(RemoveInstances order) {
   if (order.stop_only) co_return invalid("instances on Compute Engine are deleted, not stopped");
   const auto removal = std::make_shared<Removal>(Removal{std::move(order)});
   for (const InstanceId& id : removal->order.instances) {
@@ -227,7 +227,7 @@ Task<Result<>> Mig::delete_instances(Ids ids) {
 
 // If an order is filled just before the write, Google picks an instance to delete, drained or not.
 // So only a group that has none is resized. In any other, an order is removed once it has a name.
-Task<Result<>> Mig::withdraw(WithdrawOrders order) {
+Task<Result<>> Mig::carry_out(WithdrawOrders order) {
   if (order.to >= order.from || order.to < 0) {
     co_return invalid("cannot withdraw from {} to {}", order.from, order.to);
   }

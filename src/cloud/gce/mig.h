@@ -18,9 +18,9 @@ class Mig {
 
   MigView& view() { return view_; }
 
-  Task<Result<>> grow(GrowGroup order);
-  Task<Result<>> remove(RemoveInstances order);
-  Task<Result<>> withdraw(WithdrawOrders order);
+  Task<Result<>> carry_out(GrowGroup order);
+  Task<Result<>> carry_out(RemoveInstances order);
+  Task<Result<>> carry_out(WithdrawOrders order);
 
  private:
   using Ids = std::vector<InstanceId>;

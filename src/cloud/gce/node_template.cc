@@ -131,6 +131,7 @@ void describe_nodes(const InstanceTemplate& source, std::span<const MachineType>
                     const Zone& zone, Group& group) {
   const MachineType machine = least_of(types);
   group.tags = source.labels;
+  group.sure_labels = {{kZoneLabel.str(), zone.name}, {kRegionLabel.str(), zone.region()}};
   group.is_spot = source.is_spot;
   group.is_burstable = machine.is_shared_core;
 

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "cloud/common/grouped_provider.h"
 #include "cloud/common/provider_ids.h"
 #include "cloud/gce/gce.h"
 #include "cloud/gce/mig.h"
@@ -12,10 +13,10 @@ constexpr Duration kShortestRefresh = 1s;
 constexpr Duration kLongestRefresh = 1min;
 
 // Lists the managed instance groups of some zones, and keeps a Mig for each.
-class GceProvider final : public Provider {
+class GceProvider final : public GroupedProvider<Site, Mig> {
  public:
   GceProvider(HttpClient& http, Config config, Discovery discovery, const Options& options)
-      : site_(http, std::move(config), std::move(discovery)),
+      : GroupedProvider(http, std::move(config), std::move(discovery)),
         refresh_(std::clamp(options.refresh, kShortestRefresh, kLongestRefresh)),
         is_regional_(options.regional) {}
 
@@ -42,7 +43,7 @@ class GceProvider final : public Provider {
 
   void track(const std::vector<GroupId>& groups) override {
     managed_ = {groups.begin(), groups.end()};
-    for (const auto& [id, mig] : migs_) mig->view().track(managed_.contains(id));
+    for (const auto& [id, mig] : groups_) mig->view().track(managed_.contains(id));
   }
 
   void interpret(Node& node) const override {
@@ -61,29 +62,11 @@ class GceProvider final : public Provider {
     const auto instance = parse_provider_id(id.str());
     if (!instance) return;
     const InstanceId name(instance->name);
-    for (const auto& entry : migs_) entry.second->view().node_changed(instance->zone, name);
-  }
-
-  Task<Result<>> grow(GrowGroup order) override { return carry_out(std::move(order), &Mig::grow); }
-  Task<Result<>> remove(RemoveInstances order) override {
-    return carry_out(std::move(order), &Mig::remove);
-  }
-  Task<Result<>> withdraw(WithdrawOrders order) override {
-    return carry_out(std::move(order), &Mig::withdraw);
+    for (const auto& entry : groups_) entry.second->view().node_changed(instance->zone, name);
   }
 
  private:
   using Listings = std::map<Zone, Result<>>;
-
-  template <typename Order>
-  Task<Result<>> carry_out(Order order, Task<Result<>> (Mig::*method)(Order)) {
-    const auto found = migs_.find(order.group);
-    if (found == migs_.end()) {
-      co_return fail(ErrorKind::kNotFound, "there is no group {}", order.group);
-    }
-    const std::shared_ptr<Mig> mig = found->second;
-    co_return co_await (*mig.*method)(std::move(order));
-  }
 
   Task<Result<>> find_home() {
     if (!home_.empty() || !site_.discovery.searches_home()) co_return {};
@@ -123,7 +106,7 @@ class GceProvider final : public Provider {
 
     report_missing(listings);
     const auto is_new = [](const auto& entry) { return !entry.second->view().has_reported(); };
-    while (std::ranges::any_of(migs_, is_new)) co_await site_.loop.sleep(10ms);
+    while (std::ranges::any_of(groups_, is_new)) co_await site_.loop.sleep(10ms);
     co_return {};
   }
 
@@ -138,7 +121,7 @@ class GceProvider final : public Provider {
                                           });
     if (!outcome) outcome = within("listing the groups of " + zone.path(), outcome.error());
 
-    std::erase_if(migs_, [&](const auto& entry) {
+    std::erase_if(groups_, [&](const auto& entry) {
       MigView& view = entry.second->view();
       if (view.name().zone != zone) return false;
       if (!outcome) {
@@ -157,14 +140,14 @@ class GceProvider final : public Provider {
       const auto mig = std::make_shared<Mig>(site_, ZonalName{zone, name}, home_.contains(zone),
                                              std::move(manager));
       mig->view().track(managed_.contains(mig->view().id()));
-      migs_[mig->view().id()] = mig;
+      groups_[mig->view().id()] = mig;
     }
   }
 
   // What was asked for and cannot be shown stands in the list of groups, with the reason.
   void report_missing(const Listings& listings) {
     const auto report = [&](std::string_view id, const Bounds& bounds, std::string why) {
-      if (migs_.contains(GroupId(id))) return;
+      if (groups_.contains(GroupId(id))) return;
       site_.reporter->seen(missing_group(id, bounds, std::move(why)));
     };
     const auto& faults = site_.discovery.faults();
@@ -185,11 +168,9 @@ class GceProvider final : public Provider {
     }
   }
 
-  Site site_;
   Duration refresh_;
   bool is_regional_;
-  std::set<Zone> home_;                           // Where prefixes are looked for.
-  std::map<GroupId, std::shared_ptr<Mig>> migs_;  // An order keeps its group alive.
+  std::set<Zone> home_;  // Where prefixes are looked for.
   std::set<GroupId> managed_;
   mutable MalformedIds malformed_{"gce://PROJECT/ZONE/NAME"};
   Scope scope_;

@@ -35,6 +35,9 @@ std::expected<Candidate, Stay> Eligibility::test(NodeId id, bool however_busy) c
     return stay(kGroupAtMinimum,
                 group->headroom_floor > group->floor() ? "its group keeps headroom" : "");
   }
+  if (group->report.is_all_or_nothing && !is_idle(*group)) {
+    return stay(kGroupGoesAsOne, "its group shrinks only as a whole, once all its nodes are empty");
+  }
   if (!is_ready && !options_.unready_enabled) return stay(kUnreadyRemovalOff);
 
   const GroupSettings& settings = group->settings.values;
@@ -44,11 +47,22 @@ std::expected<Candidate, Stay> Eligibility::test(NodeId id, bool however_busy) c
       utilization->of_gpus ? settings.gpu_utilization_threshold : settings.utilization_threshold;
   const bool is_underused = utilization->share <= threshold;
   if (!is_underused && !however_busy) return stay(kNotUnderutilized);
-  const bool is_empty = std::ranges::all_of(cluster_.pods_on(id), [&](const Pod* pod) {
+  return Candidate{node.name,    node.uid,           group->id(),          is_ready,
+                   is_empty(id), utilization->share, utilization->of_gpus, is_underused};
+}
+
+bool Eligibility::is_empty(NodeId id) const {
+  return std::ranges::all_of(cluster_.pods_on(id), [&](const Pod* pod) {
     return pod->traits->is_daemon || pod->traits->is_mirror || cluster_.is_expendable(*pod->traits);
   });
-  return Candidate{node.name, node.uid,           group->id(),          is_ready,
-                   is_empty,  utilization->share, utilization->of_gpus, is_underused};
+}
+
+bool Eligibility::is_idle(const TrackedGroup& group) const {
+  return std::ranges::all_of(group.census.members(), [&](const Member& member) {
+    return is_serving(member.standing)
+               ? is_empty(*member.node)
+               : member.standing == Standing::kLeaving || fleet_.is_disposable(group, member);
+  });
 }
 
 std::optional<Utilization> Eligibility::measure(NodeId id, const TrackedGroup& group) const {

@@ -43,6 +43,8 @@ class Eligibility {
 
  private:
   std::expected<Candidate, Stay> test(NodeId id, bool however_busy) const;
+  bool is_empty(NodeId id) const;
+  bool is_idle(const TrackedGroup& group) const;
 
   const Cluster& cluster_;
   Fleet& fleet_;

@@ -162,6 +162,7 @@ void Removals::order_batch(TrackedGroup& group, const std::vector<NodeName>& sib
     std::erase_if(batch, is_reusable);
     turn_.step_again();
   }
+  if (group.report.is_all_or_nothing && !make_whole(group, batch, order)) return;
   for (const NodeName& name : batch) {
     entries_.at(name).is_ordered = entries_.at(name).was_ordered = true;
     order.instances.push_back(entries_.at(name).instance);
@@ -169,6 +170,27 @@ void Removals::order_batch(TrackedGroup& group, const std::vector<NodeName>& sib
   orders_.remove(group, order, [this, batch](const Outcome& outcome) {
     for (const NodeName& name : batch) order_ended(name, outcome);
   });
+}
+
+// Adds the group's dead instances, and returns whether the batch is all the rest. If it never will
+// be, it is called off.
+bool Removals::make_whole(const TrackedGroup& group, const std::vector<NodeName>& batch,
+                          RemoveInstances& order) {
+  bool is_whole = true;
+  for (const Member& member : group.census.members()) {
+    if (member.standing == Standing::kLeaving) continue;
+    const NodeName name = member.node ? cluster_.placement().node(*member.node).name : NodeName();
+    if (fleet_.is_disposable(group, member)) {
+      order.instances.push_back(member.instance.id);
+    } else if (contains(name)) {
+      is_whole &= std::ranges::count(batch, name) > 0;
+    } else {
+      for (const NodeName& other : batch)
+        abort(other, {"its group shrinks only as a whole, and a part of it stays"});
+      return false;
+    }
+  }
+  return is_whole;
 }
 
 void Removals::order_ended(const NodeName& name, const Outcome& outcome) {

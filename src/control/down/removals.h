@@ -91,6 +91,8 @@ class Removals {
   std::vector<const Pod*> first_wave(NodeId id, std::vector<const Pod*> pods);
   Duration pause(Duration taint_latency);
   void order_batch(TrackedGroup& group, const std::vector<NodeName>& siblings);
+  bool make_whole(const TrackedGroup& group, const std::vector<NodeName>& batch,
+                  RemoveInstances& order);
   void order_ended(const NodeName& name, const Outcome& outcome);
   bool is_gone(const Entry& entry) const;
   void lose(const NodeName& name);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "control/down/clearance.h"
 #include "control/down/quiet.h"
 
 namespace bellows {
@@ -217,19 +216,45 @@ void ScaleDown::begin_removals(std::vector<Candidate> ripe) {
 
   Clearance clearance(context_);
   prepare(clearance.rehearsal(), context_, consolidation_.intentions(), ripe);
+  std::set<GroupId> tried_whole;
   for (const Candidate& candidate : ripe) {
     if (removals_.count() >= most) return;
-    const std::expected<Drain, Holdup> drain = clearance.clear(candidate);
-    if (!drain) {
+    if (const TrackedGroup& group = *fleet_.find(candidate.group); group.report.is_all_or_nothing) {
+      if (tried_whole.insert(group.id()).second) begin_whole(group, ripe, clearance);
+    } else if (const std::expected<Drain, Holdup> drain = clearance.clear(candidate)) {
+      begin_removal(candidate, *drain);
+    } else {
       staying_[candidate.name] = drain.error().stay;
-      continue;
     }
-    if (options_.dry_run) continue;  // It stays unneeded, with no reason to stay.
-    const Instant since = unneeded_since_.extract(candidate.name).mapped();
-    turn_.count({Tally::Of::kRemovalLatencySeconds, to_seconds(turn_.now() - since), "true"});
-    staying_[candidate.name] = {kBeingDeleted};
-    removals_.begin(fleet_.membership(candidate.name), *drain, candidate.utilization);
   }
+}
+
+// All are cleared before any begins, so the group takes one turn under the limit of parallelism.
+void ScaleDown::begin_whole(const TrackedGroup& group, std::vector<Candidate> ripe,
+                            Clearance& clearance) {
+  std::erase_if(ripe, [&](const Candidate& one) { return one.group != group.id(); });
+  std::vector<Drain> drains;
+  for (const Candidate& candidate : ripe) {
+    if (auto drain = clearance.clear(candidate)) drains.push_back(*std::move(drain));
+  }
+  const bool is_whole = std::ssize(drains) == std::ranges::count_if(group.census.members(),
+                                                                    is_serving, &Member::standing);
+  for (std::size_t i = 0; i < ripe.size(); ++i) {
+    if (is_whole) {
+      begin_removal(ripe[i], drains[i]);
+    } else {
+      staying_[ripe[i].name] = {kGroupGoesAsOne,
+                                "its group shrinks only as a whole, and not all of it can go"};
+    }
+  }
+}
+
+void ScaleDown::begin_removal(const Candidate& candidate, const Drain& drain) {
+  if (options_.dry_run) return;  // It stays unneeded, with no reason to stay.
+  const Instant since = unneeded_since_.extract(candidate.name).mapped();
+  turn_.count({Tally::Of::kRemovalLatencySeconds, to_seconds(turn_.now() - since), "true"});
+  staying_[candidate.name] = {kBeingDeleted};
+  removals_.begin(fleet_.membership(candidate.name), drain, candidate.utilization);
 }
 
 void ScaleDown::describe(Status& status) const {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "control/down/clearance.h"
 #include "control/down/cooldown.h"
 #include "control/down/survey.h"
 #include "control/moves/consolidation.h"
@@ -51,6 +52,8 @@ class ScaleDown {
   void release(const NodeName& name, Instant unneeded_since);
   std::vector<Candidate> ripe_candidates();
   void begin_removals(std::vector<Candidate> ripe);
+  void begin_whole(const TrackedGroup& group, std::vector<Candidate> ripe, Clearance& clearance);
+  void begin_removal(const Candidate& candidate, const Drain& drain);
 
   Cluster& cluster_;
   Fleet& fleet_;

@@ -12,6 +12,7 @@ using enum DryRunReport::Entry::Kind;
 
 constexpr std::size_t kJournalLength = 1000;
 constexpr Duration kBillingPeriod = 1s;
+constexpr Duration kLongestPoll = 5min;
 
 std::string subject_of(const GroupId& group) { return fmt::format("group {}", group); }
 std::string subject_of(const NodeName& node) { return fmt::format("node {}", node); }
@@ -40,11 +41,7 @@ bool DryRun::hold_back(Group& report, const TrackedGroup* known) {
 
 std::vector<Group> DryRun::compare_growth(const Sources& sources) {
   // The new nodes may have been seen before the report, so this plan takes no wish back.
-  Wishes wanted = take_withheld(sources).first;
-  for (const auto& [subject, wish] : growths_) {
-    if (wanted[subject].nodes < wish.nodes) wanted[subject] = wish;
-  }
-  update(growths_, std::move(wanted));
+  update(growths_, with_open_growths(take_withheld(sources).first));
   plans_seen_ = sources.scale_up.plans_made();
 
   std::vector<std::string> instead;
@@ -78,7 +75,19 @@ std::vector<Group> DryRun::compare_growth(const Sources& sources) {
       tell(kDiffered, open.key(), fmt::format("{}; bellows would have added {}", grew, wish.nodes));
     }
   }
+  planned_ = growths_;
   return reports;
+}
+
+DryRun::Wishes DryRun::with_open_growths(Wishes wanted) const {
+  for (const auto& [subject, wish] : growths_) {
+    if (wanted[subject].nodes < wish.nodes) wanted[subject] = wish;
+  }
+  return wanted;
+}
+
+bool DryRun::awaits_report(Instant now) const {
+  return std::ranges::any_of(ungrouped_, [&](const auto& node) { return now < node.second; });
 }
 
 void DryRun::compare_removals(const Sources& sources) {
@@ -115,10 +124,16 @@ void DryRun::compare_removals(const Sources& sources) {
   }
 
   present_.clear();
+  const auto before = std::exchange(ungrouped_, {});
   for (const NodeId id : sources.fleet.totals().serving) {
     const Node& node = placement.node(id);
     const TrackedGroup* group = sources.fleet.membership(node.name).group;
-    if (group != nullptr && group->is_managed() && is_present(sources, node.name)) {
+    if (group == nullptr) {
+      const auto known = before.find(node.name);
+      ungrouped_[node.name] = known != before.end() ? known->second
+                              : since_              ? sources.now + kLongestPoll
+                                                    : Instant();
+    } else if (group->is_managed() && is_present(sources, node.name)) {
       present_.emplace_back(node.name, node.preempted);
     }
   }
@@ -131,8 +146,9 @@ void DryRun::record(const Sources& sources) {
   auto [growths, cleanups] = take_withheld(sources);
   const std::uint64_t plans = sources.scale_up.plans_made();
   if (std::exchange(plans_seen_, plans) != plans || !sources.fleet.totals().healthy) {
-    update(growths_, std::move(growths));
+    planned_ = std::move(growths);
   }
+  update(growths_, awaits_report(now) ? with_open_growths(planned_) : planned_);
   for (const auto& [subject, wish] : cleanups) {
     if (cleanups_.try_emplace(subject, wish).second) tell(kWould, subject, wish.text);
   }

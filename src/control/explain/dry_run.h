@@ -47,6 +47,8 @@ class DryRun {
   using Wishes = std::map<std::string, Wish>;  // By subject.
 
   std::pair<Wishes, Wishes> take_withheld(const Sources& sources);  // Growths and cleanups.
+  Wishes with_open_growths(Wishes wanted) const;
+  bool awaits_report(Instant now) const;
   void read_removals(const Sources& sources);
   void read_moves(const Sources& sources);
   void update(Wishes& open, Wishes wanted);
@@ -57,6 +59,12 @@ class DryRun {
   std::map<GroupId, Group> held_;
   std::uint64_t plans_seen_ = 0;
   std::vector<std::pair<NodeName, bool>> present_;  // With whether the cloud was taking each back.
+
+  // A polled cloud may report a growth only after its nodes have taken the pods. So while a new
+  // Node is in no group, no wish to grow is taken back. These are those Nodes, with the end of that
+  // wait.
+  std::map<NodeName, Instant> ungrouped_;
+  Wishes planned_;  // The growths of the last plan.
 
   Wishes growths_;
   Wishes removals_;

@@ -34,6 +34,12 @@ constexpr bool is_serving(Standing standing) {
   return standing >= Standing::kStarting && standing <= Standing::kSuspended;
 }
 
+// Whether it will never be of use.
+constexpr bool is_dead(Standing standing) {
+  return standing == Standing::kOverdue || standing == Standing::kFailed ||
+         standing == Standing::kEvicted;
+}
+
 struct Member {
   Instance instance;
   std::optional<NodeId> node;

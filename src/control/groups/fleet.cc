@@ -18,6 +18,11 @@ constexpr Duration kLongestRestart = 2min;
 
 const Symbol kControlPlaneLabel("node-role.kubernetes.io/control-plane");
 
+bool is_anonymous_worker(const Node& node) {
+  return node.provider_id.empty() && node.labels.find(kControlPlaneLabel) == nullptr &&
+         !is_virtual(node);
+}
+
 bool is_stoppable(const Group& group) {
   return group.can_stop_instances || group.stops_by_emptying;
 }
@@ -321,6 +326,7 @@ void Fleet::count_strays() {
   const bool stoppable = can_be_stopped();
   for (const NodeId id : directory_.strays()) {
     const Node& node = cluster_.placement().node(id);
+    if (is_anonymous_worker(node)) totals_.anonymous.push_back(id);
     const bool usable = readiness_.is_usable(node);
     const TrackedGroup* owner = directory_.owner(node);
     const bool lost_its_instance = owner != nullptr && owner->hold != Hold::kFrozen;
@@ -337,9 +343,30 @@ void Fleet::count_strays() {
        : usable       ? counts.ready
        : is_young     ? counts.not_started
                       : counts.unready);
-    totals_.has_anonymous_node |=
-        usable && node.provider_id.empty() && node.labels.find(kControlPlaneLabel) == nullptr;
   }
+}
+
+const Node* Fleet::possible_node(const TrackedGroup& group, const Instance& instance) const {
+  if (instance.state != InstanceState::kRunning) return nullptr;
+  for (const NodeId id : totals_.anonymous) {
+    const Node& node = cluster_.placement().node(id);
+    const auto rules_it_out = [&](const Labels::Entry& sure) {
+      const Symbol* value = node.labels.find(sure.first);
+      return value != nullptr && *value != sure.second;
+    };
+    const auto is_work = [](const Pod* pod) {
+      return !pod->traits->is_daemon && !pod->traits->is_mirror;
+    };
+    if (std::ranges::none_of(group.report.sure_labels, rules_it_out) &&
+        (readiness_.is_usable(node) || std::ranges::any_of(cluster_.pods_on(id), is_work))) {
+      return &node;
+    }
+  }
+  return nullptr;
+}
+
+bool Fleet::is_disposable(const TrackedGroup& group, const Member& member) const {
+  return is_dead(member.standing) && possible_node(group, member.instance) == nullptr;
 }
 
 bool Fleet::too_many_unready(int unready, int of) const {

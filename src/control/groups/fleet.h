@@ -27,7 +27,7 @@ class Fleet {
   struct Totals : Subtotal {
     NodeCounts nodes;
     bool healthy = true;
-    bool has_anonymous_node = false;  // A ready worker that no instance can be matched to.
+    std::vector<NodeId> anonymous;  // Workers with no provider ID, that match no instance.
   };
 
   using Membership = bellows::Membership;
@@ -62,6 +62,12 @@ class Fleet {
   TrackedGroup* find(const GroupId& id);
   Membership membership(const NodeName& node);
   Membership membership(NodeId id) { return directory_.membership(id); }
+
+  // A Node in use that matches no instance, and that this one of the group's could be.
+  const Node* possible_node(const TrackedGroup& group, const Instance& instance) const;
+  // It is of no use, and is no Node's machine.
+  bool is_disposable(const TrackedGroup& group, const Member& member) const;
+
   const Totals& totals() const { return totals_; }
   const std::map<std::string, int>& taints() const { return taints_; }  // Counted by type.
   bool is_listed() const { return ever_listed_; }

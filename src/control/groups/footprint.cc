@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "control/groups/readiness.h"
+
 namespace bellows {
 namespace {
-
-const Symbol kTypeLabel("type");
 
 // So that no sum overflows, whatever a Node claims to have.
 std::int64_t bounded(std::int64_t amount) { return std::min<std::int64_t>(amount, INT32_MAX); }
@@ -30,7 +30,7 @@ void Footprint::add(const Footprint& other, int times) {
 }
 
 void Footprint::add(const Node& node, const Symbol& gpu_label, int times) {
-  if (node.labels.get(kTypeLabel) != "virtual-kubelet") add(of(node, gpu_label), times);
+  if (!is_virtual(node)) add(of(node, gpu_label), times);
 }
 
 }  // namespace bellows

@@ -129,6 +129,12 @@ void Orders::clear_away(TrackedGroup& group) {
     return;
   }
 
+  // Of a group that shrinks only as a whole, they go together with its nodes.
+  const auto is_going = [&](const Member& member) {
+    return member.standing == Standing::kLeaving || fleet_.is_disposable(group, member);
+  };
+  if (group.report.is_all_or_nothing && !std::ranges::all_of(census.members(), is_going)) return;
+
   // What is known to have failed may take the group under a minimum that will be restored.
   const int min = group.settings.values.min;
   const int failure_floor = options_.scale_up.enforce_min_size ? 0 : min;
@@ -147,10 +153,16 @@ void Orders::remove_dead(TrackedGroup& group, Standing standing, int floor) {
   const int spare = group.staying() - floor;
   RemoveInstances order{.group = group.id(), .floor = floor, .never_ran = lowers_target};
   for (const Member& member : group.census.members()) {
-    const bool may_be_a_node =
-        member.instance.state == InstanceState::kRunning && fleet_.totals().has_anonymous_node;
     if (member.standing != standing || group.removing.contains(member.instance.id) ||
-        may_be_a_node || (lowers_target && std::ssize(order.instances) >= spare)) {
+        (lowers_target && std::ssize(order.instances) >= spare)) {
+      continue;
+    }
+    if (const Node* node = fleet_.possible_node(group, member.instance)) {
+      if (std::exchange(group.spared_for, node->name) == node->name) continue;
+      turn_.warn(About::kGroup, group.ref(), "DeleteUnregisteredFailed",
+                 fmt::format("Keeping the unregistered instances of group {}: one may be node {}, "
+                             "which has no valid provider ID",
+                             group.id(), node->name));
       continue;
     }
     order.instances.push_back(member.instance.id);

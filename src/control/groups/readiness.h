@@ -7,6 +7,12 @@
 
 namespace bellows {
 
+// It stands for a service that runs pods, and has no machine.
+inline bool is_virtual(const Node& node) {
+  static const Symbol kTypeLabel("type");
+  return node.labels.get(kTypeLabel) == "virtual-kubelet";
+}
+
 // Whether the node has some of each of these extended resources.
 bool offers_each(const Node& node, const Resources& expected);
 

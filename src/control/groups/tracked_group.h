@@ -46,6 +46,7 @@ struct TrackedGroup {
   Instant next_growth;            // After such a failure.
   Instant next_cleanup;           // After a failure to clear away dead instances.
   Duration cleanup_pause = 0s;
+  NodeName spared_for;  // The last Node that was named as the reason to keep an overdue instance.
 
   // Other writers.
   struct Write {

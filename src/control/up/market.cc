@@ -36,6 +36,7 @@ Market::Market(const Fleet& fleet, Limits limits, Instant now)
 }
 
 int Market::take(const TrackedGroup& group, int nodes) {
+  if (nodes > 0) nodes = std::max(nodes, least_order(group));
   std::int64_t room = std::min(nodes, group.settings.values.max - size_of(group));
   for (const Quota& quota : quotas_of(group))
     room = std::min(room, quota.remaining / quota.per_node);
@@ -56,7 +57,7 @@ std::vector<Offer> Market::offers() const {
                       .size = size_of(group),
                       .max_size = group.settings.values.max,
                       .quotas = quotas_of(group),
-                      .hourly_price = group.price().hourly,
+                      .hourly_price = group.price().hourly * least_order(group),
                       .is_spot = is_spot(group.report, typical_node(group)),
                       .is_burstable = is_burstable(group.report, typical_node(group))});
     // The nodes already on their way take the first places in the round of zones.
@@ -89,7 +90,16 @@ std::vector<Quota> Market::quotas_of(const TrackedGroup& group) const {
     cap->remaining -= size_of(group) - group.size();
     quotas.push_back(*std::move(cap));
   }
+  for (Quota& quota : quotas) {
+    if (group.report.is_all_or_nothing && quota.remaining / quota.per_node < least_order(group))
+      quota.remaining = 0;
+  }
   return quotas;
+}
+
+int Market::least_order(const TrackedGroup& group) const {
+  return group.report.is_all_or_nothing ? std::max(1, group.settings.values.max - size_of(group))
+                                        : 1;
 }
 
 int Market::size_of(const TrackedGroup& group) const {

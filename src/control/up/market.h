@@ -22,7 +22,8 @@ class Market {
  public:
   Market(const Fleet& fleet, Limits limits, Instant now);
 
-  // Takes as many of these nodes as there is room for, and returns how many.
+  // Takes as many of these nodes as there is room for, and returns how many. Of a group that is
+  // all or nothing it takes the whole or none, and each of its nodes is offered at the whole price.
   int take(const TrackedGroup& group, int nodes);
 
   std::vector<Offer> offers() const;
@@ -32,6 +33,7 @@ class Market {
 
  private:
   std::vector<Quota> quotas_of(const TrackedGroup& group) const;
+  int least_order(const TrackedGroup& group) const;
   int size_of(const TrackedGroup& group) const;
   void charge(const TrackedGroup& group, int nodes);
 

@@ -221,7 +221,9 @@ void ScaleUp::buy(std::vector<Waiting> waiting, Market& market,
     }
   }
   if (!buys) return;
-  for (const auto& [id, nodes] : purchase.orders) market.take(*fleet_.find(id), nodes);
+  for (const auto& [id, nodes] : purchase.orders) {
+    growths[id].nodes += market.take(*fleet_.find(id), nodes) - nodes;  // It may round them up.
+  }
   if (!is_whole) {
     top_ups_.forget();
   } else if (!options_.dry_run) {
