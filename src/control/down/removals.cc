@@ -16,6 +16,7 @@ constexpr Duration kPatience = 2min;
 // Nodes that are emptied together go to the provider together.
 constexpr Duration kSiblingWait = 300ms;
 
+constexpr Duration kFreshLook = 2s;
 constexpr Duration kReturnerMemory = 24h;
 constexpr Duration kRefusalMemory = 1h;
 
@@ -190,7 +191,13 @@ bool Removals::make_whole(const TrackedGroup& group, const std::vector<NodeName>
       return false;
     }
   }
-  return is_whole;
+  const auto has_waited = [&](const NodeName& name) {
+    return entries_.at(name).removal.empty_since() < turn_.now() - kFreshLook;
+  };
+  if (!is_whole || std::ranges::none_of(batch, has_waited)) return is_whole;
+  // A pod may have landed on a node while it waited for the others.
+  for (const NodeName& name : batch) entries_.at(name).removal.look_again(turn_.now());
+  return false;
 }
 
 void Removals::order_ended(const NodeName& name, const Outcome& outcome) {

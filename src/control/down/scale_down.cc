@@ -234,11 +234,21 @@ void ScaleDown::begin_whole(const TrackedGroup& group, std::vector<Candidate> ri
                             Clearance& clearance) {
   std::erase_if(ripe, [&](const Candidate& one) { return one.group != group.id(); });
   std::vector<Drain> drains;
-  for (const Candidate& candidate : ripe) {
-    if (auto drain = clearance.clear(candidate)) drains.push_back(*std::move(drain));
+  const auto clears_all = [&](Clearance& by) {
+    drains.clear();
+    for (const Candidate& candidate : ripe) {
+      if (auto drain = by.clear(candidate)) drains.push_back(*std::move(drain));
+    }
+    return std::ssize(drains) ==
+           std::ranges::count_if(group.census.members(), is_serving, &Member::standing);
+  };
+  // A part that cleared in vain must not count against other groups' nodes.
+  bool is_whole = false;
+  {
+    Clearance scratch(context_);
+    is_whole = clears_all(scratch);
   }
-  const bool is_whole = std::ssize(drains) == std::ranges::count_if(group.census.members(),
-                                                                    is_serving, &Member::standing);
+  is_whole = is_whole && clears_all(clearance);
   for (std::size_t i = 0; i < ripe.size(); ++i) {
     if (is_whole) {
       begin_removal(ripe[i], drains[i]);

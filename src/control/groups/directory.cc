@@ -76,8 +76,14 @@ Membership Directory::membership(NodeId id) const {
     return member != nullptr && member->node == id ? Membership{group, member} : Membership();
   };
   const Node& node = cluster_.placement().node(id);
-  const Membership by_provider_id = under(node.provider_id);
-  return by_provider_id ? by_provider_id : under(node.name);
+  if (const Membership by_provider_id = under(node.provider_id)) return by_provider_id;
+  if (const Membership by_name = under(node.name)) return by_name;
+  // Another group listed its machine too, and has dropped it.
+  if (index_of(id) >= holders_.size() || holders_[index_of(id)].empty()) return {};
+  TrackedGroup* holder = holders_[index_of(id)].front();
+  const auto& members = holder->census.members();
+  const auto member = std::ranges::find(members, std::optional(id), &Member::node);
+  return member != members.end() ? Membership{holder, &*member} : Membership();
 }
 
 const TrackedGroup* Directory::owner(const Node& node) const {

@@ -347,7 +347,7 @@ void Fleet::count_strays() {
 }
 
 const Node* Fleet::possible_node(const TrackedGroup& group, const Instance& instance) const {
-  if (instance.state != InstanceState::kRunning) return nullptr;
+  if (instance.state == InstanceState::kEvicted) return nullptr;
   for (const NodeId id : totals_.anonymous) {
     const Node& node = cluster_.placement().node(id);
     const auto rules_it_out = [&](const Labels::Entry& sure) {

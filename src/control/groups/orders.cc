@@ -153,7 +153,10 @@ void Orders::remove_dead(TrackedGroup& group, Standing standing, int floor) {
   const int spare = group.staying() - floor;
   RemoveInstances order{.group = group.id(), .floor = floor, .never_ran = lowers_target};
   for (const Member& member : group.census.members()) {
-    if (member.standing != standing || group.removing.contains(member.instance.id) ||
+    const bool goes_along =
+        group.report.is_all_or_nothing && lowers_target && is_dead(member.standing);
+    if ((member.standing != standing && !goes_along) ||
+        group.removing.contains(member.instance.id) ||
         (lowers_target && std::ssize(order.instances) >= spare)) {
       continue;
     }

@@ -300,6 +300,10 @@ void Consolidation::conclude() {
     }
   }
   // What it bought may have room for the pods that it left.
+  for (Proposal& part : focus_) {
+    std::erase_if(part.neighbours,
+                  [&](const NodeName& name) { return move_->arrivals().contains(name); });
+  }
   std::ranges::copy(move_->arrivals(), std::back_inserter(focus_.front().neighbours));
   move_.reset();
   moved_at_ = turn.now();

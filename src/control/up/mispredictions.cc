@@ -75,7 +75,7 @@ void Mispredictions::review(const Shape& shape, Record& record) {
     record.miss = *miss;
     ++record.strikes;
   } else if (is_taken) {
-    record.miss.clear();
+    record = {.purchases = std::move(record.purchases)};
   }
 }
 
@@ -83,7 +83,7 @@ void Mispredictions::review(const Shape& shape, Record& record) {
 // is taking back or that has taught the forecast better.
 Mispredictions::Verdict Mispredictions::judge(const Shape& shape, const TrackedGroup& group,
                                               Instant since) {
-  if (group.census.last_arrival() < since) return {};
+  if (group.census.last_arrival() <= since) return {};
   Placement& placement = cluster_.placement();
   Fit fit(cluster_, placement);
   std::set<Symbol> promised_zones;
@@ -95,7 +95,7 @@ Mispredictions::Verdict Mispredictions::judge(const Shape& shape, const TrackedG
 
   Verdict verdict;
   for (const Member& member : group.census.members()) {
-    if (member.standing != Standing::kReady || member.usable_since < since) continue;
+    if (member.standing != Standing::kReady || member.usable_since <= since) continue;
     if (placement.node(*member.node).preempted) continue;
     const Trial trial(placement);
     placement.replace_node(*member.node, reopened(placement.node(*member.node)));
