@@ -64,6 +64,16 @@ TEST_F(ClusterApiOrders, RemovalsCountRightWhileTheWatchIsFarBehind) {
   EXPECT_EQ(capi.replicas("pool"), 3);
 }
 
+TEST_F(ClusterApiOrders, RemovalsThatWaitForATurnShareOneResize) {
+  ASSERT_NO_FATAL_FAILURE(set_up_pool(6));
+  std::vector<Task<Result<>>> orders;
+  for (std::size_t i = 1; i < 6; ++i) orders.push_back(driver.provider->remove({id, {all[i]}}));
+  for (const Result<>& outcome : driver.together(std::move(orders)))
+    EXPECT_TRUE(succeeded(outcome));
+  EXPECT_EQ(survivors("pool"), std::vector{all[0]});
+  EXPECT_LE(capi.sizes("pool").size(), 3) << "the first size, and two resizes";
+}
+
 TEST_F(ClusterApiOrders, AnotherWriterBetweenReadAndWriteMakesARemovalConflict) {
   ASSERT_NO_FATAL_FAILURE(set_up_pool(3));
   on_first_scale_write([&] {

@@ -102,10 +102,33 @@ Task<Result<>> Scaler::resize(GroupId id, int from, int to) {
 
 Task<Result<>> Scaler::remove(RemoveInstances order) {
   if (order.stop_only) co_return invalid("Cluster API cannot stop a Machine without deleting it");
+  std::shared_ptr<Batch> batch = desk(order.group).open_batch.lock();
+  if (batch && batch->order.floor == order.floor && batch->order.never_ran == order.never_ran) {
+    std::vector<InstanceId>& instances = batch->order.instances;
+    for (const InstanceId& instance : order.instances) {
+      if (std::ranges::count(instances, instance) == 0) instances.push_back(instance);
+    }
+    batch->is_shared = true;
+    while (!batch->outcome) co_await batch->ended.wait();
+  } else {
+    desk(order.group).open_batch = batch = std::make_shared<Batch>(client_.loop(), order);
+    batch->outcome = co_await carry_out(batch);
+    batch->ended.notify();
+  }
+  const Result<> outcome = *batch->outcome;
+  if (outcome || !batch->is_shared || outcome.error().kind != ErrorKind::kConflict)
+    co_return outcome;
+  // The objection may be to another order's Machine, or to all of them going.
+  co_return co_await carry_out(std::make_shared<Batch>(client_.loop(), std::move(order)));
+}
+
+Task<Result<>> Scaler::carry_out(std::shared_ptr<Batch> batch) {
+  const RemoveInstances& order = batch->order;
   const GroupId& id = order.group;
   Result<> outcome;
   {
     const Semaphore::Permit turn = co_await desk(id).turn.acquire();
+    if (desk(id).open_batch.lock() == batch) desk(id).open_batch.reset();
     outcome = co_await give_up_replicas(order);
     if (!outcome) {
       co_await clear_stray_marks(id, kNever);

@@ -34,17 +34,29 @@ class Scaler {
  private:
   enum class Depth { kGroup, kMachines };
 
+  // Removals that wait for the same turn, and are carried out as one.
+  struct Batch {
+    Batch(EventLoop& loop, RemoveInstances first) : order(std::move(first)), ended(loop) {}
+
+    RemoveInstances order;
+    bool is_shared = false;
+    std::optional<Result<>> outcome;
+    Signal ended;
+  };
+
   // What is kept of a group that has had an order.
   struct Desk {
     explicit Desk(EventLoop& loop) : turn(loop) {}
 
     Semaphore turn;
+    std::weak_ptr<Batch> open_batch;
     std::optional<Error> read_error;
     std::optional<Version> unanswered;  // A write on condition of this version may yet land.
     bool is_tidying = false;
   };
 
   Task<Result<>> resize(GroupId id, int from, int to);
+  Task<Result<>> carry_out(std::shared_ptr<Batch> batch);
   Task<Result<>> give_up_replicas(RemoveInstances order);
   Task<> await_deletions(GroupId id);
   Task<> await_creations(GroupId id);
