@@ -13,7 +13,7 @@ namespace {
 const gce::Zone kZone{"project", "us-central1-a"};
 
 bool config(const std::string& input) {
-  return gce::load_config({.cloud_config = file_with(input)}).has_value();
+  return gce::load_config({{.cloud_config = file_with(input)}}).has_value();
 }
 
 bool credentials(const std::string& input) {

@@ -97,12 +97,12 @@ TEST(Files, ThatNeverEndAreRefused) {
   const std::string endless = "/dev/zero";
   const char* const cause = "limit of 16777216 bytes";
   expect_within_caps([&] {
-    const aws::Environment keys = {
+    const Environment keys = {
         {"AWS_REGION", "a-1"}, {"AWS_ACCESS_KEY_ID", "i"}, {"AWS_SECRET_ACCESS_KEY", "s"}};
     return is_refused(aws::load_config(endless, keys), cause) &&
            is_refused(aws::load_config("", {{"AWS_CONFIG_FILE", endless}}), cause) &&
            is_refused(aws::load_config("", {{"AWS_SHARED_CREDENTIALS_FILE", endless}}), cause) &&
-           is_refused(gce::load_config({.cloud_config = endless}), cause) &&
+           is_refused(gce::load_config({{.cloud_config = endless}}), cause) &&
            is_refused(gce::read_credentials(endless, Instant()), cause) &&
            is_refused(externalgrpc::load_config(endless), cause);
   });
