@@ -71,6 +71,7 @@ class Process {
   void report(Input report);
   void observe(Input input);
 
+  Instant suspended_until() const { return suspended_until_; }
   Instant next_step() const { return std::max(next_step_, suspended_until_); }
   void step();
   bool has_spun() const { return has_spun_; }  // It kept asking for steps without time passing.

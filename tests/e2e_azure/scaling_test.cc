@@ -74,7 +74,7 @@ TEST_F(Scaling, AClientSecretAndARoleOnTheNodeGroupAloneAreEnough) {
   EXPECT_EQ(azure.calls(arm::Api::kToken).at(0).request.method, "POST");
   EXPECT_FALSE(bellows.logged(account.client_secret));
   EXPECT_FALSE(bellows.logged("emulated-token"));
-  EVENTUALLY(has_event("ScaleDown", "node removed"));
+  EVENTUALLY(bellows.logged("node removed by"));
   recorded.expect_exact_and_discreet(
       bellows, {account.client_secret, account.client_id, "emulated-token", "secret-in-a-tag",
                 "secret-in-custom-data", azure.url()});

@@ -103,6 +103,8 @@ void Auditor::review_size(const GrowGroup& order, const Briefing::Known& group) 
                    "more than its move");
   }
   if (order.from < group.min || group.buys_ahead) return;
+  if (group.report.is_all_or_nothing)
+    return require(order.to == group.max, "bought-twice", "a part");
   auto waiting = std::ssize(told_.cluster.unbound_pods());
   for (const auto& [workload, missing] : told_.cluster.short_workloads()) waiting += missing;
   if (waiting == 0) return;  // It is for pods that are to move.
@@ -128,7 +130,8 @@ void Auditor::review(const RemoveInstances& order) {
     if (instance == nullptr || instance->state == InstanceState::kEvicted) continue;
     require(instance->state != InstanceState::kStopped, "others-machine", id.str());
     if (!verdict.had_node) {
-      require(order.never_ran && !instance->has_joined, "undrained", id.str());
+      require((order.never_ran || group.report.is_all_or_nothing) && !instance->has_joined,
+              "undrained", id.str());
       continue;
     }
 
@@ -154,7 +157,10 @@ void Auditor::review(const MarkNode& write) {
   const Briefing::Known* group = told_.group_of(name);
   require(group == nullptr || group->report.selection == Selection::kSelected, "not-ours");
   const Instant now = sim_.timeline.now();
-  const bool may_have_queued = now < std::exchange(marked_at_[name], now) + kSlowestAnswer;
+  // A suspended process reads the answer to its earlier write only when it resumes.
+  const bool has_resumed = marked_at_.contains(name) && sim_.bellows.suspended_until() == now;
+  const bool may_have_queued =
+      now < std::exchange(marked_at_[name], now) + kSlowestAnswer || has_resumed;
   if (write.mark != MarkNode::Mark::kDeleting) {
     // An order that got no answer may yet land, and take with it any pod that is let on.
     const auto unanswered = unanswered_at_.extract(name);
