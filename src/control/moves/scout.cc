@@ -30,7 +30,7 @@ int Scout::neighbourhoods_in(std::size_t nodes) {
 
 Scout::Scout(Brief brief) : brief_(std::move(brief)), context_(brief_.context), spare_(1) {
   brief_.focus.empty() ? form_neighbourhoods() : focus();
-  steps_each_ = choose_effort();
+  choose_effort();
 
   const Market market(context_.fleet,
                       Limits(context_.options.limits, context_.fleet, context_.cluster.placement()),
@@ -43,8 +43,7 @@ Scout::Scout(Brief brief) : brief_(std::move(brief)), context_(brief_.context), 
   }
 }
 
-// The steps for each neighbourhood.
-std::size_t Scout::choose_effort() {
+void Scout::choose_effort() {
   const Placement& placement = context_.cluster.placement();
   double requested = 0;
   double offered = 0;
@@ -53,15 +52,13 @@ std::size_t Scout::choose_effort() {
     offered += moving::Load::of(placement.node(id).allocatable).value();
   }
   const double fullness = requested / std::max(offered, 1e-9);
-  findings_.thorough_at = brief_.last.thorough_at;
-  if (findings_.thorough_at && std::abs(fullness - *findings_.thorough_at) < kNotableChange) {
-    return kFewestSteps;
-  }
-  findings_.thorough_at = fullness;
+  const std::optional<double>& then = brief_.last.thorough_at;
+  is_thorough_ = !then || std::abs(fullness - *then) >= kNotableChange;
+  findings_.thorough_at = is_thorough_ ? fullness : then;
 
   // The last node that a plan saves is worth less to a larger cluster, and is dearer to find.
   const std::size_t count = neighbourhoods_in(placement.node_count());
-  return std::max(kStepsInASmallCluster / (count * count), kFewestSteps);
+  thorough_steps_ = std::max(kStepsInASmallCluster / (count * count), kFewestSteps);
 }
 
 // Nodes with room are put together, since only they can help each other. Those of a proposal stay
@@ -200,9 +197,12 @@ std::size_t Scout::set_up(Neighbourhood& neighbourhood) {
     findings_.barren.insert(fingerprint_);
   } else {
     std::optional<Proposal>& standing = neighbourhood.standing;
-    if (standing) standing = what_stands_of(std::move(*standing));
+    if (standing) {
+      standing = what_stands_of(std::move(*standing));
+      is_thorough_ |= !standing;  // Or a poor plan would take the place of a good one.
+    }
     search_.emplace(std::move(board), standing ? on_the_board(*standing) : std::nullopt,
-                    steps_each_);
+                    is_thorough_ ? thorough_steps_ : kFewestSteps);
   }
   return pods * kStepsToReadAPod + (search_ ? search_->steps() : 0);
 }

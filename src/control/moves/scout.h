@@ -52,7 +52,7 @@ class Scout {
     int flaws = 0;
   };
 
-  std::size_t choose_effort();
+  void choose_effort();
   void form_neighbourhoods();
   void focus();
   std::optional<Proposal> what_stands_of(Proposal proposal) const;
@@ -67,7 +67,8 @@ class Scout {
   Brief brief_;
   const DownContext& context_;
   std::deque<Neighbourhood> queue_;
-  std::size_t steps_each_ = 0;
+  bool is_thorough_ = true;
+  std::size_t thorough_steps_ = 0;  // For each neighbourhood.
   std::vector<Offer> offers_;
   std::map<GroupId, int> in_stock_;
   std::map<GroupId, std::size_t> places_;
