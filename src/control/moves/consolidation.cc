@@ -142,6 +142,8 @@ Intentions Consolidation::intend() const {
   };
   for (const Proposal& proposal : findings_.proposals) {
     leave(proposal);
+    // A large cluster has room elsewhere, and its plans may be long out of date.
+    if (neighbourhoods() > 2) continue;
     intentions.reserved.insert(proposal.receiving.begin(), proposal.receiving.end());
   }
   if (move_) {
