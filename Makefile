@@ -33,10 +33,11 @@ bench:
 
 # NODES sets the cluster's size.
 speed: build/build.ninja
-	ninja -C build -j$(JOBS) bellows bench_outside bench_scale bench_azure
+	ninja -C build -j$(JOBS) bellows bench_outside bench_scale bench_azure bench_shed
 	scripts/setup cluster
 	build/bench_scale
 	build/bench_azure
+	build/bench_shed
 	build/bench_outside $(if $(NODES),--nodes=$(NODES)) $(if $(PEER),--peer="$(PEER)")
 
 # CASES names the mixes and seeds, such as standard:1-3,rollout:2.
