@@ -26,6 +26,14 @@ bool is_marked(const Node& node) {
 
 bool counts_towards_target(Standing standing) { return standing < kStopped; }
 
+// A machine that was started again still has the taint that it was stopped with. The taint that
+// goes with a cordon is a controller's, and outlasts the cordon by a moment.
+bool has_marks_of_removal(const Node& node) {
+  static const Symbol kCordonTaint("node.kubernetes.io/unschedulable");
+  return node.taint(kDeletionTaint) != nullptr ||
+         (!node.cordoned && node.taint(kCordonTaint) != nullptr);
+}
+
 }  // namespace
 
 Census::Setbacks Census::take(const Group& group, const Conditions& conditions) {
@@ -119,9 +127,7 @@ Standing Census::judge_node(const Member& member, History& history, const Condit
   if (history.standing ? history.standing == kAwaited : awaited_ > 0) history.registered_at = now;
   const Instant registered = history.registered_at.value_or(node.created);
 
-  // A machine that was started again still has the taint that it was stopped with.
-  const bool is_held_back =
-      history.booting_since && node.taint(kDeletionTaint) != nullptr && !node.preempted;
+  const bool is_held_back = history.booting_since && has_marks_of_removal(node) && !node.preempted;
   const bool usable = conditions.readiness.is_usable(node) && !is_held_back;
   if (usable && (history.was_usable || offers_each(node, conditions.expected) ||
                  !in_time(registered, startup_time, now))) {
