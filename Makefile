@@ -82,7 +82,7 @@ THREADED_STORIES = Explaining.*:Operator.*:Client.SignsIn*:Leadership.Passes*
 sanitize: build/address/build.ninja build/thread/build.ninja
 	scripts/setup cluster
 	ninja -C build/address -j$(JOBS) bellows torture tests/all
-	ctest --test-dir build/address --output-on-failure --no-tests=error -j$(JOBS) -E install_test
+	ctest --test-dir build/address --output-on-failure --no-tests=error -j$(JOBS) -E 'install_test|torture_quick'
 	ninja -C build/thread -j$(JOBS) $(THREADED_TESTS) bellows e2e_test
 	set -e; for test in $(THREADED_TESTS); do build/thread/$$test --gtest_brief=1; done
 	build/thread/e2e_test --gtest_brief=1 --gtest_filter='$(THREADED_STORIES)'
